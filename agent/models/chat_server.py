@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-import httpx
+import httpx2
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from agent.models.attempts import TryAgain, persist, refusal, unfinished
@@ -17,7 +17,7 @@ from tools.runtime.jsontext import compact
 from tools.runtime.settings import Settings
 
 WHO = "The model server"
-TIMEOUT = httpx.Timeout(None, connect=10)  # On a CPU a reply may take minutes, so only the deadline bounds it.
+TIMEOUT = httpx2.Timeout(None, connect=10)  # On a CPU a reply may take minutes, so only the deadline bounds it.
 ROLES = {"user": "user", "model": "assistant"}
 
 
@@ -61,7 +61,7 @@ class ChatServer:
         self._headers = {"Authorization": f"Bearer {settings.model_key}"} if settings.model_key else {}
         self._name = name or settings.model
         self._generation = generation
-        self._client: httpx.AsyncClient | None = None
+        self._client: httpx2.AsyncClient | None = None
         self._opening = asyncio.Lock()
 
     async def generate(self, prompt: Prompt, deadline: Deadline, usage: Usage) -> str:
@@ -94,7 +94,7 @@ class ChatServer:
                 )
                 raise refusal(WHO, response.status_code, _reason(response), to_check)
             completion = _Completion.model_validate_json(response.content)
-        except (httpx.RequestError, httpx.InvalidURL, ValidationError) as error:
+        except (httpx2.RequestError, httpx2.InvalidURL, ValidationError) as error:
             message = f"{WHO} gave no answer ({type(error).__name__}). Check that it runs at DESKHAND_MODEL_URL."
             raise TryAgain(Code.MODEL_FAILED, message) from None
         if counts := completion.usage:
@@ -126,7 +126,7 @@ def _quoted(file: FilePart) -> str:
     return f"The file {compact(file.name)}: {compact(file.content.decode())}"
 
 
-def _reason(response: httpx.Response) -> str:
+def _reason(response: httpx2.Response) -> str:
     try:
         return str(response.json()["error"]["message"])
     except (ValueError, LookupError, TypeError):

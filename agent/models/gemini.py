@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import httpx2
+
 from agent.models.attempts import TryAgain, persist, refusal, unfinished
 from agent.models.client import check_file_search, check_sign_in, connect, unusable_credentials
 from agent.models.findings import Findings
@@ -58,7 +60,6 @@ class Gemini:
     async def _ask(self, prompt: Prompt, tool: BuiltinTool | None, usage: Usage) -> Findings:
         async with self._opening:
             client = self._client = self._client or await asyncio.to_thread(connect, self._settings)
-        import httpx2
         from google.auth.exceptions import GoogleAuthError, TransportError
         from google.genai import errors, types
 

@@ -1,5 +1,6 @@
 """A client of the agent's runs API."""
 
+import json
 import re
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
@@ -7,8 +8,7 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
-import httpx
-from httpx_sse import EventSource
+import httpx2
 from pydantic import BaseModel, Field
 
 from deploy.cli.connection import Connection
@@ -150,7 +150,7 @@ class AgentClient:
             return _body(response)
 
     @contextmanager
-    def _reading(self, response: httpx.Response) -> Iterator[None]:
+    def _reading(self, response: httpx2.Response) -> Iterator[None]:
         try:
             yield
         except (ValueError, KeyError, TypeError):
@@ -169,18 +169,19 @@ class AgentClient:
             response.read()
             return _run(_body(response))
 
-    def _follow(self, response: httpx.Response) -> Run:
-        for event in EventSource(response).iter_sse():
+    def _follow(self, response: httpx2.Response) -> Run:
+        for event in httpx2.EventSource(response, max_event_size=None):  # The last event is the whole run.
             if event.event == "step":
                 self._on_step(Step.model_validate_json(event.data))
             elif event.event == "run":
-                return _run(event.json())
+                return _run(json.loads(event.data))
             elif event.event == "error":
-                raise Fault.model_validate(event.json().get("error", event.json())).exception()
+                told = json.loads(event.data)
+                raise Fault.model_validate(told.get("error", told)).exception()
         raise DeskhandError(Code.OUTCOME_UNKNOWN, "The agent's answer ended before the run did.")
 
 
-def _body(response: httpx.Response) -> Json:
+def _body(response: httpx2.Response) -> Json:
     if response.is_error:
         raise Fault.model_validate(response.json()["error"]).exception()
     return dict(response.json())

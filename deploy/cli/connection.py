@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from deploy.cli import terminal
 from deploy.cloud import deployment as deployments
@@ -30,7 +30,7 @@ BEHIND_IAM = (
     f"If it is private, your gcloud account needs roles/run.invoker on it, and a URL given by hand {PRIVATE}=1."
 )
 IDENTITY_KEPT = 5 * 60
-TIMEOUT = httpx.Timeout(400, connect=10)  # A function has 360 s, and may need to start first.
+TIMEOUT = httpx2.Timeout(400, connect=10)  # A function has 360 s, and may need to start first.
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,10 @@ class Connection:
             envfile.write_privately(self.source, self.source.read_text("utf-8").replace(self.token, token))
 
     @contextmanager
-    def client(self) -> Iterator[httpx.Client]:
+    def client(self) -> Iterator[httpx2.Client]:
         """Raises OUTCOME_UNKNOWN once a request may have arrived."""
         try:
-            with httpx.Client(
+            with httpx2.Client(
                 base_url=self.url,
                 headers=self.headers,
                 timeout=TIMEOUT,
@@ -78,13 +78,13 @@ class Connection:
                 event_hooks={"response": [_trace] if self.verbose else []},
             ) as client:
                 yield client
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL) as error:
             raise DeskhandError(UNREACHABLE, f"Cannot reach {self.url} ({error}). {self.remedy}") from None
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             cause = f"The connection to {self.url} ended before the answer came ({type(error).__name__})."
             raise DeskhandError(Code.OUTCOME_UNKNOWN, cause) from None
 
-    def strange(self, response: httpx.Response) -> DeskhandError:
+    def strange(self, response: httpx2.Response) -> DeskhandError:
         """For an answer that is not Deskhand's: a gateway's error page, or another server altogether."""
         code = Code.OUTCOME_UNKNOWN if response.is_server_error else UNREACHABLE
         cause = f"{response.url} answered HTTP {response.status_code}, and not as Deskhand does."
@@ -97,7 +97,7 @@ def _identity_token(period: int) -> str:
     return Gcloud(None).run("auth", "print-identity-token").strip()
 
 
-def _trace(response: httpx.Response) -> None:
+def _trace(response: httpx2.Response) -> None:
     terminal.note(f"{response.request.method} {response.url}: HTTP {response.status_code}")
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from deploy.cloud.deployment import Deployment, home, private_folder, resource
 from deploy.cloud.gcloud import ABSENT, Gcloud, GcloudError
@@ -90,7 +90,7 @@ def refresh(sign_in: SignIn) -> oauth.Granted:
     """Raises REAUTH_REQUIRED if Google refuses, and GOOGLE_FAILED if it gives no answer."""
 
     async def ask() -> oauth.Granted:
-        async with await open_client(httpx.Timeout(oauth.TIMEOUT)) as http:
+        async with await open_client(httpx2.Timeout(oauth.TIMEOUT)) as http:
             return await oauth.exchange(http, google_url(oauth.TOKEN_HOST, "token"), oauth.refresh_form(sign_in))
 
     try:

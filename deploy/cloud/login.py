@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 from pydantic import BaseModel, Field
 
 from deploy.cloud.accounts import SCOPE_PREFIX, google_url
@@ -110,10 +110,10 @@ def _run_flow(client: Client, scopes: list[str], port: int, visit: Callable[[str
 def revoke(sign_in: SignIn) -> None:
     """One that has already ended counts as revoked."""
     try:
-        response = httpx.post(google_url(TOKEN_HOST, "revoke"), data={"token": sign_in.refresh_token}, timeout=TIMEOUT)
+        response = httpx2.post(google_url(TOKEN_HOST, "revoke"), data={"token": sign_in.refresh_token}, timeout=TIMEOUT)
         if response.status_code != 400 or response.json()["error"] != "invalid_token":
             response.raise_for_status()
-    except (httpx.HTTPError, ValueError, KeyError, TypeError):
+    except (httpx2.HTTPError, ValueError, KeyError, TypeError):
         raise DeskhandError(Code.GOOGLE_FAILED, "Google did not confirm that the sign-in is revoked.") from None
 
 

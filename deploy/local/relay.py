@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
-import httpx
+import httpx2
 from pydantic import BaseModel, Field, ValidationError, model_validator
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -68,7 +68,7 @@ class Relay:
         self._queue = folder / "queue"
         self._queue.mkdir(parents=True, exist_ok=True)
         self._clock = clock or Clock()
-        self._http = httpx.AsyncClient(timeout=ACK_DEADLINE, trust_env=False)
+        self._http = httpx2.AsyncClient(timeout=ACK_DEADLINE, trust_env=False)
         self._deliveries: dict[Path, asyncio.Task[None]] = {}
 
     @staticmethod
@@ -138,7 +138,7 @@ class Relay:
     async def _deliver(self, path: Path) -> None:
         push = json.loads(await asyncio.to_thread(path.read_bytes))
         for attempt in count():
-            if httpx.codes.is_success(status := await self._hand_over(push)):
+            if httpx2.codes.is_success(status := await self._hand_over(push)):
                 break
             logger.warning("Message %s got HTTP %s, and will be delivered again.", path.stem, status)
             await self._clock.sleep(min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(attempt, 10)))
@@ -156,8 +156,8 @@ class Relay:
         }
         try:
             return (await self._http.post(self._target, json=push, headers=headers)).status_code
-        except httpx.HTTPError:
-            return httpx.codes.SERVICE_UNAVAILABLE
+        except httpx2.HTTPError:
+            return httpx2.codes.SERVICE_UNAVAILABLE
 
 
 def refusal(code: int, message: str) -> Response:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
-import httpx
+import httpx2
 
 from deploy.local import envfile
 from deploy.local.children import STACK_FAILED, Children
@@ -53,7 +53,7 @@ def running_stack(port: int, state: Path, environ: Mapping[str, str]) -> Iterato
         children = Children(state / "logs", variables)
         held.callback(children.stop)
         _start(children, ports, state, variables["DESKHAND_TOPIC"])
-        with httpx.Client(trust_env=False, timeout=30) as http:
+        with httpx2.Client(trust_env=False, timeout=30) as http:
             _wait_until_ready(http, children, ports)
             if (emulator := variables["PUBSUB_EMULATOR_HOST"]) != own_queue(ports):
                 subscribe(http, emulator, variables["DESKHAND_TOPIC"], ports.urls["sandbox"] + PUSH_PATH)
@@ -92,13 +92,13 @@ def _start(children: Children, ports: Ports, state: Path, topic: str) -> None:
     children.start("sandbox", "deploy.local.standins", str(ports.first), str(state), topic)
 
 
-def _wait_until_ready(http: httpx.Client, children: Children, ports: Ports) -> None:
+def _wait_until_ready(http: httpx2.Client, children: Children, ports: Ports) -> None:
     """Any answer will do: an open port is not enough, since gunicorn listens before its worker has started."""
     give_up = time.monotonic() + START_WITHIN
     for part, url in ports.urls.items():
         while True:
             children.check()
-            with suppress(httpx.TransportError):
+            with suppress(httpx2.TransportError):
                 http.get(f"{url}/_sandbox/health" if part == "sandbox" else f"{url}/robots.txt", timeout=2)
                 break
             if time.monotonic() > give_up:
@@ -107,13 +107,13 @@ def _wait_until_ready(http: httpx.Client, children: Children, ports: Ports) -> N
             time.sleep(0.05)
 
 
-def _token(http: httpx.Client, ports: Ports, state: Path, variables: Mapping[str, str]) -> str:
+def _token(http: httpx2.Client, ports: Ports, state: Path, variables: Mapping[str, str]) -> str:
     """One that still works is kept. The primary token is replaced only in the stack's own store."""
 
     def ask(**body: Any) -> Any:
         try:
             return http.post(f"{ports.urls['proxy']}/tasks", json=body).json()
-        except (httpx.HTTPError, ValueError):
+        except (httpx2.HTTPError, ValueError):
             raise DeskhandError(STACK_FAILED, f"The proxy gave no answer. Its log is in {state / 'logs'}") from None
 
     for token in (variables.get("DESKHAND_TOKEN"), _saved(state / "token")):

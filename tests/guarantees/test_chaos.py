@@ -10,7 +10,7 @@ import random
 from collections import Counter
 from contextlib import ExitStack, suppress
 
-import httpx
+import httpx2
 import pytest
 from starlette.requests import Request
 from starlette.responses import Response
@@ -103,7 +103,7 @@ class Mayhem:
             relay = self.relays.get(url) or self.relays.setdefault(
                 url, Relay(url, self.variables["DESKHAND_TOPIC"], self.folder)
             )
-            async with httpx.AsyncClient(transport=httpx.ASGITransport(relay)) as http:
+            async with httpx2.AsyncClient(transport=httpx2.ASGITransport(relay)) as http:
                 return (await http.post(f"http://relay{PUSH_PATH}", content=body)).status_code
 
         slots = self.random.sample([1, 2], 2 if self.strikes("duplicate deliveries", DUPLICATE_RATE) else 1)
@@ -119,7 +119,7 @@ class User:
         self.mayhem, self.http = mayhem, http
 
     async def call(self, method, path, **options):
-        with suppress(httpx.TransportError):
+        with suppress(httpx2.TransportError):
             response = await self.http.request(method, self.mayhem.processes[0].url + path, **options)
             return response.json() if response.is_success else None
 
@@ -164,7 +164,7 @@ def mayhem(firestore, pubsub, project, tmp_path):
         "DESKHAND_LEASE": "3",
     }
     mayhem = Mayhem(variables, tmp_path)
-    with serve(mayhem) as mayhem.url, mayhem.started, httpx.Client() as http:
+    with serve(mayhem) as mayhem.url, mayhem.started, httpx2.Client() as http:
         for slot in range(len(mayhem.slots)):
             mayhem.start(slot)
         subscribe(http, pubsub["PUBSUB_EMULATOR_HOST"], variables["DESKHAND_TOPIC"], mayhem.url + PUSH_PATH)
@@ -178,7 +178,7 @@ async def test_no_write_is_repeated_and_no_run_is_lost(mayhem):
     await gate.close()
     tags, slots = [f"run-{number}" for number in range(RUNS)], asyncio.Semaphore(AT_ONCE)
 
-    async with httpx.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=120) as http:
+    async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=120) as http:
 
         async def one(number):
             async with slots:

@@ -2,7 +2,7 @@ import asyncio
 import os
 import signal
 
-import httpx
+import httpx2
 
 from tests.support.plans import add
 from tests.support.servers import eventually
@@ -15,7 +15,7 @@ async def test_on_sigterm_a_function_finishes_its_write_hands_the_run_on_and_exi
     workspace.delay("tasks.tasks.insert", 2)
     body = {"plan": {"steps": [add("first", "A"), add("second", "B")]}}
 
-    async with httpx.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=60) as http:
+    async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=60) as http:
         posting = asyncio.create_task(http.post(f"{function.url}/runs", json=body))
         await eventually(lambda: workspace.calls("tasks.tasks.insert"), "the first write to begin")
         os.kill(function.pid, signal.SIGTERM)

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support.servers import free_port, listening, wait_until
@@ -34,7 +34,7 @@ def myworld(tmp_path_factory):
 def environment(myworld, tmp_path):
     """A fresh account, with myworld's own sample data."""
     spec = {"name": "deskhand", "task": "interop", "servers": {name: {} for name in SERVERS}}
-    world = httpx.post(f"{myworld}/envs", json={"spec": spec}).raise_for_status().json()
+    world = httpx2.post(f"{myworld}/envs", json={"spec": spec}).raise_for_status().json()
     return {
         "DESKHAND_STORE": str(tmp_path / "store.sqlite"),
         "DESKHAND_SETUP_KEY": SETUP_KEY,

@@ -2,7 +2,7 @@ import asyncio
 import base64
 from functools import partial
 
-import httpx
+import httpx2
 import pytest
 
 from deploy.local.sandbox.core.pdf import one_page
@@ -20,8 +20,8 @@ def disagrees(reason, raises=AssertionError):
 @pytest.fixture
 def drive(proxy, myworld):
     """Listings here lag behind writes, so the stand-in's clock is moved on after each call."""
-    world = httpx.get(f"{myworld}/envs").raise_for_status().json()["envs"][-1]["id"]
-    advance = partial(httpx.post, f"{myworld}/envs/{world}/advance", json={"seconds": 600})
+    world = httpx2.get(f"{myworld}/envs").raise_for_status().json()["envs"][-1]["id"]
+    advance = partial(httpx2.post, f"{myworld}/envs/{world}/advance", json={"seconds": 600})
 
     async def call(action, **params):
         data = await proxy.data("drive", action, confirm=True, **params)

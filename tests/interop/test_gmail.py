@@ -2,7 +2,7 @@ import base64
 from email.message import EmailMessage
 from functools import partial
 
-import httpx
+import httpx2
 import pytest
 
 pytestmark = pytest.mark.interop
@@ -30,7 +30,7 @@ def rest(environment):
     """Gmail's own API, to arrange and to look where no tool does."""
     url = f"{environment['DESKHAND_GOOGLE_URL']}/gmail.googleapis.com/gmail/v1/users/me/"
     headers = {"Authorization": f"Bearer {environment['DESKHAND_GOOGLE_ACCESS_TOKEN']}"}
-    with httpx.Client(base_url=url, headers=headers) as client:
+    with httpx2.Client(base_url=url, headers=headers) as client:
         yield lambda method, path, **options: client.request(method, path, **options).raise_for_status().json()
 
 

@@ -9,7 +9,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from deploy.cloud.source import stage
@@ -53,7 +53,7 @@ def test_what_gcloud_would_upload_serves_all_three_functions(
     programs = clean_environment(tmp_path / "venv", python, "-r", str(upload / "requirements.txt"))
     variables = environment | firestore | {"DESKHAND_AGENT_URL": "http://a.test"}
 
-    with ExitStack() as started, httpx.Client(timeout=120) as http:
+    with ExitStack() as started, httpx2.Client(timeout=120) as http:
 
         def serve(target):
             command = [programs / "functions-framework", "--target", target, "--port", str(port := free_port())]

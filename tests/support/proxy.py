@@ -1,6 +1,6 @@
 """A client of the proxy, as strict about the shape of an answer as workspace-lite's are."""
 
-import httpx
+import httpx2
 from starlette.requests import Request
 
 from tests.support import every_tool
@@ -14,7 +14,7 @@ def client_of(handler):
         response = await handler(Request(scope, receive))
         await response(scope, receive, send)
 
-    return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://deskhand.test")
+    return httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://deskhand.test")
 
 
 def check_envelope(answer):

@@ -6,7 +6,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
-import httpx
+import httpx2
 
 from tools.api import limits
 from tools.api.building import build
@@ -86,7 +86,7 @@ def _request(call: Invocation, *, reading: bool) -> Request:
 
 def _show(call: Invocation) -> Preview:
     request = _request(call, reading=False)
-    url = httpx.URL(f"https://{request.endpoint.host}/{request.path}", params=dict(sorted(request.query.items())))
+    url = httpx2.URL(f"https://{request.endpoint.host}/{request.path}", params=dict(sorted(request.query.items())))
     details = {"Method": request.method, "URL": str(url)}
     if call.body:
         details["Body"] = json.dumps(call.body, ensure_ascii=False, indent=2, sort_keys=True)

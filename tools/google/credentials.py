@@ -3,7 +3,7 @@
 import asyncio
 import math
 
-import httpx
+import httpx2
 
 from tools.google import oauth
 from tools.google.delegation import delegated_form
@@ -48,7 +48,7 @@ class Credentials:
                 self._trusted_until = now + FILE_TRUSTED_FOR
             return self._entry
 
-    async def access_token(self, http: httpx.AsyncClient, rejected: str | None) -> str:
+    async def access_token(self, http: httpx2.AsyncClient, rejected: str | None) -> str:
         """A token other than `rejected`, where another can be had."""
         if self._fixed:
             return self._fixed
@@ -79,7 +79,7 @@ class Credentials:
         command = login_command(self._account, for_agent=self._for_agent)
         raise DeskhandError(Code.NOT_CONFIGURED, f"{cause} Run `{command}`.")
 
-    async def _refresh(self, http: httpx.AsyncClient, access: SignIn | Delegation) -> None:
+    async def _refresh(self, http: httpx2.AsyncClient, access: SignIn | Delegation) -> None:
         if self._clock.now() < self._refused_until:
             raise DeskhandError(Code.REAUTH_REQUIRED, self._refusal)
         try:

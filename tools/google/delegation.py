@@ -5,7 +5,7 @@ import json
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-import httpx
+import httpx2
 from pydantic import BaseModel, Field, ValidationError
 
 from tools.google.errors import Refusal
@@ -27,7 +27,7 @@ class _Signed(BaseModel):
 
 
 async def delegated_form(
-    delegation: Delegation, http: httpx.AsyncClient, settings: Settings, clock: Clock
+    delegation: Delegation, http: httpx2.AsyncClient, settings: Settings, clock: Clock
 ) -> dict[str, str]:
     """What the token endpoint takes in place of a refresh token."""
     if not settings.may_look_up_credentials:
@@ -53,7 +53,7 @@ async def delegated_form(
         if response.is_client_error and not (refusal := Refusal.of(response)).is_quota:
             raise Refused(f"IAM would not sign as {signer}: {refusal.message}")
         return {"grant_type": JWT_BEARER, "assertion": _Signed.model_validate_json(response.content).jwt}
-    except (TimeoutError, httpx.HTTPError, ValidationError):
+    except (TimeoutError, httpx2.HTTPError, ValidationError):
         raise RefreshUnavailable from None
 
 

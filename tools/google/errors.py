@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-import httpx
+import httpx2
 from pydantic import BaseModel, ValidationError
 
 from tools.google.signins import login_command
@@ -49,7 +49,7 @@ class Refusal:
     retry_after: float | None
 
     @classmethod
-    def of(cls, response: httpx.Response) -> Self:
+    def of(cls, response: httpx2.Response) -> Self:
         try:
             error = _Body.model_validate_json(response.content).error
         except ValidationError:  # Google's front end answers some failures in HTML.

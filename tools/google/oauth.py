@@ -1,6 +1,6 @@
 """Google's token endpoint."""
 
-import httpx
+import httpx2
 from pydantic import BaseModel, Field, ValidationError
 
 from tools.google.signins import SignIn
@@ -38,13 +38,13 @@ class _Refusal(BaseModel):
     error: str
 
 
-async def exchange(http: httpx.AsyncClient, url: str, form: dict[str, str]) -> Granted:
+async def exchange(http: httpx2.AsyncClient, url: str, form: dict[str, str]) -> Granted:
     try:
         response = await http.post(url, data=form, timeout=TIMEOUT)
         if response.status_code in (400, 401, 403):
             raise Refused(_Refusal.model_validate_json(response.content).error)
         return Granted.model_validate_json(response.content)
-    except (httpx.HTTPError, ValidationError):
+    except (httpx2.HTTPError, ValidationError):
         raise RefreshUnavailable from None
 
 

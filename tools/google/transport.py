@@ -4,7 +4,7 @@ import asyncio
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
-import httpx
+import httpx2
 
 from tools.google.credentials import Credentials
 from tools.google.endpoints import Endpoint
@@ -17,10 +17,10 @@ from tools.runtime.http import open_client
 from tools.runtime.settings import Settings
 
 ATTEMPTS = 5
-TIMEOUT = httpx.Timeout(20, connect=5)
+TIMEOUT = httpx2.Timeout(20, connect=5)
 LARGEST_ANSWER = 100_000_000
 NO_REST = "This needs Google's REST APIs, which an agent does not use while DESKHAND_UPSTREAM is google-mcp."
-NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, RefreshUnavailable)
+NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, RefreshUnavailable)
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Transport:
         self._settings = settings
         self.credentials = Credentials(settings, clock, account, for_agent=by_mcp)
         self._opening = asyncio.Lock()
-        self._http: httpx.AsyncClient | None = None
+        self._http: httpx2.AsyncClient | None = None
 
     async def send(self, request: Request, deadline: Deadline, writes: Writes | None) -> bytes:
         """`writes` is None for a read. A write is sent again only when Google is known not to have made it."""
@@ -62,10 +62,10 @@ class Transport:
             wait = backoff(attempt)
             try:
                 token, response = await self._send_once(request, rejected, writes)
-            except httpx.InvalidURL:
+            except httpx2.InvalidURL:
                 message = f"An id or a query is too long for a request to {request.endpoint.title}. Shorten it."
                 raise DeskhandError(Code.LIMIT_EXCEEDED, message) from None
-            except (httpx.RequestError, RefreshUnavailable) as error:
+            except (httpx2.RequestError, RefreshUnavailable) as error:
                 cause = f"{request.endpoint.title} did not answer ({type(error).__name__})."
                 if writes and not isinstance(error, NEVER_SENT):
                     raise DeskhandError(Code.OUTCOME_UNKNOWN, cause) from error
@@ -97,7 +97,7 @@ class Transport:
 
     async def _send_once(
         self, request: Request, rejected: str | None, writes: Writes | None
-    ) -> tuple[str, httpx.Response]:
+    ) -> tuple[str, httpx2.Response]:
         http = await self._client()
         token = await self.credentials.access_token(http, rejected)
         headers = {"Authorization": f"Bearer {token}"}
@@ -122,7 +122,7 @@ class Transport:
             writes.in_doubt -= 1
         return token, response
 
-    async def _client(self) -> httpx.AsyncClient:
+    async def _client(self) -> httpx2.AsyncClient:
         async with self._opening:
             self._http = self._http or await open_client(TIMEOUT)
             return self._http
@@ -131,7 +131,7 @@ class Transport:
         return google_url(self._settings.google_url, host, path)
 
 
-async def _read_whole(streamed: httpx.Response, request: Request) -> httpx.Response:
+async def _read_whole(streamed: httpx2.Response, request: Request) -> httpx2.Response:
     most_bytes = request.most_bytes if streamed.is_success else LARGEST_ANSWER
     content = bytearray()
     async with aclosing(streamed):
@@ -141,4 +141,4 @@ async def _read_whole(streamed: httpx.Response, request: Request) -> httpx.Respo
                 message = f"{request.endpoint.title} sent at least {len(content)} bytes, and the limit is {most_bytes}."
                 raise DeskhandError(Code.LIMIT_EXCEEDED, message)
     headers = {"retry-after": streamed.headers.get("retry-after", "")}
-    return httpx.Response(streamed.status_code, headers=headers, content=bytes(content))
+    return httpx2.Response(streamed.status_code, headers=headers, content=bytes(content))

@@ -3,7 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING, Any
 
-import httpx
+import httpx2
 
 from tools.runtime.backoff import backoff
 from tools.runtime.clock import Clock
@@ -28,7 +28,7 @@ class CloudApi:
         self._clock = clock
         self._signs_in = signs_in
         self._opening = asyncio.Lock()
-        self._http: httpx.AsyncClient | None = None
+        self._http: httpx2.AsyncClient | None = None
         self._credentials: Credentials | None = None
 
     async def send(self, method: str, path: str, body: Any = None) -> None:
@@ -40,7 +40,7 @@ class CloudApi:
                 async with asyncio.timeout(TIMEOUT):
                     http, headers = await self._connection()
                     response = await http.request(method, self._base + path, json=body, headers=headers)
-            except (httpx.RequestError, TimeoutError) as error:
+            except (httpx2.RequestError, TimeoutError) as error:
                 failure = CloudFailure(type(error).__name__)
                 continue
             if response.is_success:
@@ -54,9 +54,9 @@ class CloudApi:
         if self._http:
             await self._http.aclose()
 
-    async def _connection(self) -> tuple[httpx.AsyncClient, dict[str, str]]:
+    async def _connection(self) -> tuple[httpx2.AsyncClient, dict[str, str]]:
         async with self._opening:
-            self._http = self._http or await open_client(httpx.Timeout(TIMEOUT))
+            self._http = self._http or await open_client(httpx2.Timeout(TIMEOUT))
             return self._http, await asyncio.to_thread(self._authorization) if self._signs_in else {}
 
     def _authorization(self) -> dict[str, str]:

@@ -5,12 +5,12 @@ import ssl
 import threading
 from functools import cache
 
-import httpx
+import httpx2
 
 from tools import __version__
 
 _loading = threading.Lock()
-_load_once = cache(httpx.create_ssl_context)
+_load_once = cache(httpx2.create_ssl_context)
 
 
 def tls_context() -> ssl.SSLContext:
@@ -18,6 +18,6 @@ def tls_context() -> ssl.SSLContext:
         return _load_once()
 
 
-async def open_client(timeout: httpx.Timeout) -> httpx.AsyncClient:  # noqa: ASYNC109 - it is the client's default.
+async def open_client(timeout: httpx2.Timeout) -> httpx2.AsyncClient:  # noqa: ASYNC109 - it is the client's default.
     headers = {"User-Agent": f"deskhand/{__version__} (gzip)"}  # Google compresses only for an agent that says "gzip".
-    return await asyncio.to_thread(lambda: httpx.AsyncClient(verify=tls_context(), timeout=timeout, headers=headers))
+    return await asyncio.to_thread(lambda: httpx2.AsyncClient(verify=tls_context(), timeout=timeout, headers=headers))

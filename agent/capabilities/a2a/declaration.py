@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-import httpx
+import httpx2
 
 from agent.capabilities.a2a.line import Line, is_address
 from agent.capabilities.a2a.peer import A2aPeer
@@ -57,7 +57,7 @@ class A2aAgent:
             raise ValueError('An A2aAgent\'s headers must map header names to values, as in {"X-Key": "..."}.')
         if faulty := [name for name, value in self.headers.items() if not _fits(HEADER_VALUE, value)]:
             raise ValueError(f"The header {faulty[0]} must be one line of ASCII text, with no space at either end.")
-        urls = map(httpx.URL, self._addresses)
+        urls = map(httpx2.URL, self._addresses)
         if self.headers and any(url.scheme == "http" and url.host not in LOOPBACK for url in urls):
             raise ValueError("An A2aAgent's headers would cross the network unencrypted. Give an https address.")
 
@@ -68,7 +68,7 @@ class A2aAgent:
     @property
     def _alias(self) -> str:
         named = self.alias or (self.card or {}).get("name") or ""
-        return plain_name(str(named)) or plain_name(httpx.URL(self._addresses[0]).host)
+        return plain_name(str(named)) or plain_name(httpx2.URL(self._addresses[0]).host)
 
     @property
     def _prefix(self) -> str:

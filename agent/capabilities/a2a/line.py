@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
-import httpx
+import httpx2
 
 from tools import __version__
 from tools.runtime.clock import MINUTE
@@ -17,7 +17,7 @@ LARGEST_ANSWER = 1_000_000
 MOST_REDIRECTS = 5
 LONGEST_CONNECT = 10
 SHORTEST_SECRET = 6
-NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 
 
 @dataclass
@@ -34,35 +34,35 @@ class Trouble(Exception):
 
 def is_address(text: object) -> bool:
     try:
-        url = httpx.URL(text) if isinstance(text, str) else httpx.URL()
+        url = httpx2.URL(text) if isinstance(text, str) else httpx2.URL()
         return url.scheme in ("http", "https") and bool(url.host) and not url.userinfo and (url.port or 0) < 2**16
-    except (httpx.InvalidURL, ValueError):
+    except (httpx2.InvalidURL, ValueError):
         return False
 
 
-def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
+def _origin(url: httpx2.URL) -> tuple[str, str, int | None]:
     return url.scheme, url.host, url.port
 
 
-class Line(httpx.AsyncClient):
+class Line(httpx2.AsyncClient):
     """The SDK sends through this. It answers with sound JSON, or raises Trouble. Its callers bound the time."""
 
     def __init__(self, addresses: Sequence[str], headers: Mapping[str, str]) -> None:
         super().__init__(
             verify=tls_context(),
-            timeout=httpx.Timeout(None, connect=LONGEST_CONNECT),
+            timeout=httpx2.Timeout(None, connect=LONGEST_CONNECT),
             # A connection that the peer closes just as it is used again would leave a message in doubt.
-            limits=httpx.Limits(keepalive_expiry=1),
+            limits=httpx2.Limits(keepalive_expiry=1),
             headers={"User-Agent": f"deskhand/{__version__}", "Accept-Encoding": "identity"},
         )
-        urls = [httpx.URL(address) for address in addresses]
+        urls = [httpx2.URL(address) for address in addresses]
         self._origins = set(map(_origin, urls))
         self._owners_headers = headers
         given = [*headers.values(), *(value for url in urls for value in url.params.values())]
         self._secrets = {word for value in given for word in value.split()[-1:] if len(word) >= SHORTEST_SECRET}
 
     def is_configured(self, address: str) -> bool:
-        return is_address(address) and _origin(httpx.URL(address)) in self._origins
+        return is_address(address) and _origin(httpx2.URL(address)) in self._origins
 
     def without_secrets(self, text: str) -> str:
         """A peer may repeat the key that it refuses."""
@@ -70,13 +70,13 @@ class Line(httpx.AsyncClient):
             text = text.replace(secret, "[secret]")
         return text
 
-    async def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         method = request.method
         try:
             for _ in range(MOST_REDIRECTS + 1):
                 async with aclosing(await self._hop(request)) as response:
                     if response.next_request is None:
-                        return httpx.Response(200, content=await _body(response), request=request)
+                        return httpx2.Response(200, content=await _body(response), request=request)
                 is_downgrade = (request.url.scheme, response.next_request.url.scheme) == ("https", "http")
                 request = response.next_request
                 if is_downgrade or not (request.method == "GET" or self.is_configured(str(request.url))):
@@ -84,7 +84,7 @@ class Line(httpx.AsyncClient):
             raise Trouble("It redirects too often.")
         except NEVER_SENT:
             trouble = Trouble("It could not be reached.", may_pass=True)
-        except httpx.HTTPError:
+        except httpx2.HTTPError:
             trouble = Trouble("The connection broke.", may_have_arrived=True, may_pass=True)
         except Trouble as raised:
             trouble = raised
@@ -92,7 +92,7 @@ class Line(httpx.AsyncClient):
             trouble.may_have_arrived, trouble.retry_after = True, None
         raise trouble
 
-    async def _hop(self, request: httpx.Request) -> httpx.Response:
+    async def _hop(self, request: httpx2.Request) -> httpx2.Response:
         for name in self._owners_headers:
             request.headers.pop(name, None)
         if _origin(request.url) in self._origins:
@@ -100,7 +100,7 @@ class Line(httpx.AsyncClient):
         return await super().send(request, stream=True, follow_redirects=False)
 
 
-async def _body(response: httpx.Response) -> bytes:
+async def _body(response: httpx2.Response) -> bytes:
     if not response.is_success:
         raise _refusal(response)
     body = bytearray()
@@ -115,7 +115,7 @@ async def _body(response: httpx.Response) -> bytes:
     return bytes(body)
 
 
-def _refusal(response: httpx.Response) -> Trouble:
+def _refusal(response: httpx2.Response) -> Trouble:
     status = response.status_code
     cause = f"It answered HTTP {status}.{' Check its headers.' if status in (401, 403) else ''}"
     if status == 429:

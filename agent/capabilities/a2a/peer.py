@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import httpx
+import httpx2
 
 from agent.capabilities.a2a.exchange import Exchange
 from agent.capabilities.a2a.line import Line, Trouble
@@ -50,7 +50,7 @@ class A2aPeer(Peer):
     async def discover(self, deadline: Deadline) -> Sequence[Offered]:
         line = self._line = self._line or await asyncio.to_thread(self._open_line)
         try:
-            card = await _fetch_card(line, httpx.URL(self._card)) if isinstance(self._card, str) else self._card
+            card = await _fetch_card(line, httpx2.URL(self._card)) if isinstance(self._card, str) else self._card
             remote = await asyncio.to_thread(_remote, card, line)
         except Trouble as trouble:
             raise DeskhandError(PEER_FAILED, trouble.cause) from None
@@ -77,7 +77,7 @@ def _remote(card: Any, line: Line) -> "Remote":
     return Remote(card, line)
 
 
-async def _fetch_card(line: Line, url: httpx.URL) -> Any:
+async def _fetch_card(line: Line, url: httpx2.URL) -> Any:
     if not url.path.endswith(".json"):
         try:
             return (await line.get(url.copy_with(path=url.path.rstrip("/") + WELL_KNOWN))).json()

@@ -12,7 +12,7 @@ from graphlib import TopologicalSorter
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
-import httpx
+import httpx2
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
@@ -118,7 +118,7 @@ class Sandbox(Account):
             # A server hangs up when its app fails mid-answer. In process, the client meets this very error.
             headers = [(b"content-type", b"application/json"), (b"content-length", b"1024")]
             await send({"type": "http.response.start", "status": 200, "headers": headers})
-            raise httpx.ReadError("The sandbox broke the connection, as it was told to.")
+            raise httpx2.ReadError("The sandbox broke the connection, as it was told to.")
         await response(scope, receive, send)
 
     async def _control(self, request: Request) -> Response:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from tests.benchmarks.agent.far_side import FarSide
 from tests.support.functions import MAIN, Process
@@ -29,7 +29,7 @@ PATIENCE = 120
 @dataclass
 class Deskhand:
     pid: int
-    http: httpx.Client
+    http: httpx2.Client
 
     def run(self, **request):
         run = self.http.post("/runs", json=request).json()
@@ -102,7 +102,7 @@ class Stage:
         url, headers = f"http://127.0.0.1:{port}", {"Authorization": f"Bearer {store['DESKHAND_TOKEN']}"}
         with (
             self._started([sys.executable, "-m", "functions_framework", *options], store) as (popen, log),
-            httpx.Client(base_url=url, headers=headers, timeout=PATIENCE, verify=False) as http,
+            httpx2.Client(base_url=url, headers=headers, timeout=PATIENCE, verify=False) as http,
         ):
             give_up = time.monotonic() + PATIENCE
             while not listening(port):  # Often, as this wait is part of the cold start.

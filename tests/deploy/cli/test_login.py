@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from types import SimpleNamespace
 
-import httpx
+import httpx2
 import pytest
 from starlette.requests import Request
 from starlette.responses import Response
@@ -38,7 +38,9 @@ class Network:
 
     async def __call__(self, scope, receive, send):
         request = Request(scope, receive)
-        answer = httpx.Response(503) if any(part in request.url.path for part in self.down) else await self.ask(request)
+        answer = (
+            httpx2.Response(503) if any(part in request.url.path for part in self.down) else await self.ask(request)
+        )
         await Response(answer.content, answer.status_code, answer.headers)(scope, receive, send)
 
     async def ask(self, request):
@@ -47,7 +49,7 @@ class Network:
             asking = self.agent.http.request(request.method, request.url.path.removeprefix("/agent"), **sent)
             return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(asking, self.loop))
         for person in sorted(self.people, key=lambda each: each is not self.at_browser):
-            async with httpx.AsyncClient(transport=httpx.ASGITransport(person)) as http:
+            async with httpx2.AsyncClient(transport=httpx2.ASGITransport(person)) as http:
                 answer = await http.request(request.method, str(request.url), **sent)
             if answer.status_code not in (400, 401):
                 break
@@ -66,7 +68,7 @@ async def network(google_server, workspace, zoe, gcloud, monkeypatch):  # noqa: 
     assert accounts.google_url("accounts.google.com", "").startswith("http://127.0.0.1:")
     for name in ("OAUTHLIB_INSECURE_TRANSPORT", "OAUTHLIB_RELAX_TOKEN_SCOPE"):
         monkeypatch.setenv(name, "")  # So that what a login sets is undone.
-    monkeypatch.setattr("webbrowser.open", partial(httpx.get, follow_redirects=True, verify=False))
+    monkeypatch.setattr("webbrowser.open", partial(httpx2.get, follow_redirects=True, verify=False))
     monkeypatch.setattr("deploy.cloud.login.CONSENT_WITHIN", 20)
     return network
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from deploy.local.ports import Ports
 from tests.support.servers import listening, wait_until
@@ -32,16 +32,18 @@ class Dev:
 
     def call(self, service, action, **params):
         body = {"token": self.env["DESKHAND_TOKEN"], "action": action, "params": params}
-        return httpx.post(f"{self.ports.urls['proxy']}/{service}", json=body, timeout=30).json()
+        return httpx2.post(f"{self.ports.urls['proxy']}/{service}", json=body, timeout=30).json()
 
     def task_titles(self):
         return [task["title"] for task in self.call("tasks", "tasksList", tasklistId="@default")["data"]["items"]]
 
     def fault(self, **fault):
-        httpx.post(f"{self.ports.urls['sandbox']}/_sandbox/faults", json=fault).raise_for_status()
+        httpx2.post(f"{self.ports.urls['sandbox']}/_sandbox/faults", json=fault).raise_for_status()
 
     def google_calls(self, method):
-        requests = httpx.get(f"{self.ports.urls['sandbox']}/_sandbox/requests", verify=tls_context()).json()["requests"]
+        requests = httpx2.get(f"{self.ports.urls['sandbox']}/_sandbox/requests", verify=tls_context()).json()[
+            "requests"
+        ]
         return [request for request in requests if request["method"] == method]
 
 

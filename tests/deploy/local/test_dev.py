@@ -5,7 +5,7 @@ import signal
 import socket
 import subprocess
 
-import httpx
+import httpx2
 import pytest
 
 from deploy.cli.root import execute
@@ -20,7 +20,7 @@ def publish_a_run(dev, title):
     step = {"id": "add", "use": "tasks_create_task", "args": {"tasklistId": "@default", "title": title}}
     data = base64.b64encode(json.dumps({"plan": {"steps": [step], "answer": "Added."}}).encode()).decode()
     url = f"http://{dev.env['PUBSUB_EMULATOR_HOST']}/v1/{dev.env['DESKHAND_TOPIC']}:publish"
-    return httpx.post(url, json={"messages": [{"data": data}]}).raise_for_status().json()["messageIds"][0]
+    return httpx2.post(url, json={"messages": [{"data": data}]}).raise_for_status().json()["messageIds"][0]
 
 
 def refused_start(*arguments):
@@ -38,7 +38,7 @@ def test_a_stack_stops_cleanly_and_starts_again_with_its_token_and_store(tmp_pat
         assert (dev.state / "env").stat().st_mode & 0o777 == 0o600
         assert "a-secret-key" not in (dev.state / "env").read_text()
         assert env["DESKHAND_RATE_LIMIT"] == "77"
-        card = httpx.get(f"{env['DESKHAND_AGENT_URL']}/.well-known/agent-card.json", timeout=60).json()
+        card = httpx2.get(f"{env['DESKHAND_AGENT_URL']}/.well-known/agent-card.json", timeout=60).json()
         assert card["url"] == f"{env['DESKHAND_AGENT_URL']}/a2a"
         first = dev.call("tasks", "tasklistsCreate", title="Errands", idempotencyKey="errands")
         assert "already running" in refused_start("--port", Ports.free().first, "--state", dev.state)

@@ -2,7 +2,7 @@ import asyncio
 import base64
 import json
 
-import httpx
+import httpx2
 import pytest
 from cloudevents.http import from_http
 from starlette.requests import Request
@@ -46,7 +46,7 @@ async def relay(function, tmp_path, clock):
 
 
 async def post(relay, path, body):
-    async with httpx.AsyncClient(transport=httpx.ASGITransport(relay), base_url="http://relay.test") as client:
+    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(relay), base_url="http://relay.test") as client:
         return await client.post(path, json=body)
 
 

@@ -1,6 +1,6 @@
 from datetime import datetime
 
-import httpx
+import httpx2
 import pytest
 
 from deploy.local.ports import Ports
@@ -31,7 +31,9 @@ async def start_scheduler(queue, queue_server, tmp_path, clock):
 
 @pytest.fixture
 async def http(start_scheduler):
-    async with httpx.AsyncClient(transport=httpx.ASGITransport(start_scheduler()), base_url="http://x.test") as client:
+    async with httpx2.AsyncClient(
+        transport=httpx2.ASGITransport(start_scheduler()), base_url="http://x.test"
+    ) as client:
         yield client
 
 

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
-import httpx
+import httpx2
 import pytest
 
 from deploy.local.sandbox import Sandbox
@@ -24,8 +24,8 @@ def sandbox(clock):
 def client_at(sandbox):
     def client_at(path):
         headers = {"Authorization": f"Bearer {Sandbox.ACCESS_TOKEN}"}
-        return httpx.AsyncClient(
-            transport=httpx.ASGITransport(sandbox), base_url=f"http://127.0.0.1{path}", headers=headers
+        return httpx2.AsyncClient(
+            transport=httpx2.ASGITransport(sandbox), base_url=f"http://127.0.0.1{path}", headers=headers
         )
 
     return client_at

@@ -1,6 +1,6 @@
 import asyncio
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support.servers import serve
@@ -41,11 +41,11 @@ async def test_a_lost_answer_still_applies_the_write(sandbox, tasks):
 
 def test_a_running_sandbox_can_be_told_to_break_a_connection(sandbox):
     headers = {"Authorization": f"Bearer {sandbox.ACCESS_TOKEN}"}
-    with serve(sandbox) as url, httpx.Client(base_url=url, headers=headers) as client:
+    with serve(sandbox) as url, httpx2.Client(base_url=url, headers=headers) as client:
         assert client.get("/_sandbox/health").json()["status"] == "ok"
         client.post("/_sandbox/faults", json={"kind": "lose_answer", "method": INSERT, "status": None})
 
-        with pytest.raises(httpx.TransportError):
+        with pytest.raises(httpx2.TransportError):
             client.post(f"/tasks.googleapis.com/tasks/v1/{TASKS}", json={"title": "a"})
 
         record = {"method": INSERT, "params": {"tasklist": "@default"}, "body": {"title": "a"}, "status": None}

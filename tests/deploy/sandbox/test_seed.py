@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-import httpx
+import httpx2
 
 from deploy.local.sandbox import Sandbox
 from tests.support.servers import free_port, listening, wait_until
@@ -34,7 +34,7 @@ def test_the_module_serves_a_seeded_account():
     with subprocess.Popen([sys.executable, "-m", "deploy.local.sandbox", "--port", str(port)]) as server:
         try:
             wait_until(lambda: listening(port) or server.poll() is not None, "the sandbox")
-            lists = httpx.get(
+            lists = httpx2.get(
                 f"http://127.0.0.1:{port}/tasks.googleapis.com/tasks/v1/users/@me/lists",
                 headers={"Authorization": f"Bearer {Sandbox.ACCESS_TOKEN}"},
             )

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 ROOT = Path(__file__).parents[3]
@@ -13,9 +13,9 @@ ROOT = Path(__file__).parents[3]
 
 def test_the_pubsub_emulator_takes_a_message(pubsub):
     topic = f"http://{pubsub['PUBSUB_EMULATOR_HOST']}/v1/projects/{pubsub['GOOGLE_CLOUD_PROJECT']}/topics/runs"
-    httpx.put(topic, json={}, timeout=60).raise_for_status()
+    httpx2.put(topic, json={}, timeout=60).raise_for_status()
 
-    published = httpx.post(f"{topic}:publish", json={"messages": [{"data": "e30="}]}, timeout=60)
+    published = httpx2.post(f"{topic}:publish", json={"messages": [{"data": "e30="}]}, timeout=60)
 
     assert len(published.json()["messageIds"]) == 1
 

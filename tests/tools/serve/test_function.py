@@ -1,6 +1,6 @@
 """The proxy as Cloud Run starts it, and what it writes to its log."""
 
-import httpx
+import httpx2
 import pytest
 from starlette.responses import JSONResponse
 
@@ -19,7 +19,7 @@ def test_the_log_explains_each_call_and_holds_no_secret_or_content(
     proxy = start_function("proxy_http", environment | variables)
 
     def post(body, **request):
-        return httpx.post(f"{proxy.url}/tasks", json=body, timeout=60, **request).json()
+        return httpx2.post(f"{proxy.url}/tasks", json=body, timeout=60, **request).json()
 
     token = post({"setupKey": SETUP_KEY})["data"]["token"]
     create = {"token": token, "action": "tasksCreate", "params": {"tasklistId": "@default", "title": SECRET}}
@@ -47,7 +47,7 @@ def test_the_log_explains_each_call_and_holds_no_secret_or_content(
 def test_a_wrong_setting_is_explained_to_the_caller(start_function, environment):
     proxy = start_function("proxy_http", environment | {"DESKHAND_RATE_LIMIT": "many"})
 
-    response = httpx.get(f"{proxy.url}/tasks", timeout=60)
+    response = httpx2.get(f"{proxy.url}/tasks", timeout=60)
 
     assert (response.status_code, response.json()["error"]["code"]) == (200, "NOT_CONFIGURED")
     assert "DESKHAND_RATE_LIMIT" in response.json()["error"]["message"]

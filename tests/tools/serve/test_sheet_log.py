@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 
-import httpx
+import httpx2
 import pytest
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
@@ -315,7 +315,7 @@ async def test_the_setting_may_be_a_pasted_url(start, rows, book, warnings, sett
 def test_the_running_function_has_logged_by_the_time_it_answers(start_function, environment, token, book, rows):
     proxy = start_function("proxy_http", environment | {"DESKHAND_LOG_SPREADSHEET": book.id})
 
-    response = httpx.post(
+    response = httpx2.post(
         f"{proxy.url}/mcp", json=LIST, headers={"Authorization": f"Bearer {token}", **ACCEPT}, timeout=60
     )
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import Counter
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support.stack import SETUP_KEY
@@ -19,8 +19,8 @@ def environment(environment, firestore):
 async def burst(start_function, environment):
     """Sends copies of a request all at once, half to each process."""
     urls = [f"{start_function('proxy_http', environment).url}/tasks" for _ in range(2)]
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
-    async with httpx.AsyncClient(timeout=120, limits=limits) as http:
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
+    async with httpx2.AsyncClient(timeout=120, limits=limits) as http:
 
         async def send(copies, body):
             responses = await asyncio.gather(*(http.post(url, json=body) for url in urls * (copies // 2)))

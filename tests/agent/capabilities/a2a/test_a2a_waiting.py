@@ -2,7 +2,7 @@
 
 import asyncio
 
-import httpx
+import httpx2
 import pytest
 import uvicorn
 from starlette.requests import Request
@@ -106,7 +106,7 @@ async def test_a_reply_is_not_sent_to_a_question_that_the_person_has_not_seen(st
     far.work, agent = asks_for_a_city, start_caller()
     run = await agent.ask("Book a room")
     far.work = lambda task, _: task.requires_input(task.new_agent_message(parts("Pay 900 euros?")))
-    async with httpx.AsyncClient(base_url=far.url) as http:
+    async with httpx2.AsyncClient(base_url=far.url) as http:
         far.meddle = lambda request, _: request.scope.update(path="/rpc") if request.method == "POST" else None
         await Peer(http, "1.0").send(message("Oslo", taskId=far.heard[0]["taskId"]))
 

@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 
-import httpx
+import httpx2
 from a2a.types import a2a_pb2 as a2a
 
 from tests.support.functions import MAIN
@@ -33,8 +33,8 @@ async def test_two_real_functions_share_their_tasks_and_sigterm_cuts_no_write(
     options = {"headers": {"Authorization": f"Bearer {token}"}, "timeout": 60}
 
     async with (
-        httpx.AsyncClient(base_url=first.url, **options) as to_first,
-        httpx.AsyncClient(base_url=second.url, **options) as to_second,
+        httpx2.AsyncClient(base_url=first.url, **options) as to_first,
+        httpx2.AsyncClient(base_url=second.url, **options) as to_second,
     ):
         new, old, said = Peer(to_first, "1.0"), Peer(to_second, "0.3"), message()
         events, card = await asyncio.gather(new.events(said), to_second.get(CARD))

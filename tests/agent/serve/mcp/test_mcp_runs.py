@@ -1,6 +1,6 @@
 """Asking the agent over MCP, through the official client."""
 
-import httpx
+import httpx2
 import pytest
 from mcp import MCPError
 
@@ -149,7 +149,7 @@ async def test_one_running_function_speaks_both_generations_and_a2a(
         async with mcp_client(f"{function.url}/mcp", token, mode=mode) as client:
             assert data(await client.call_tool("agent_ask_todo", PROMPT))["answer"] == "Hello."
             assert data(await client.call_tool("double", {"n": 21})) == 42
-    async with httpx.AsyncClient(
+    async with httpx2.AsyncClient(
         base_url=function.url, headers={"Authorization": f"Bearer {token}"}, timeout=60
     ) as http:
         assert story(await Peer(http, "1.0").stream(message()))[-2:] == ["Hello.", "TASK_STATE_COMPLETED"]

@@ -7,7 +7,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-import httpx
+import httpx2
 
 INSTRUCTION = "You are a careful assistant for the user's Google Workspace."
 MODEL = os.environ["DESKHAND_MODEL"]
@@ -16,7 +16,7 @@ TOOLS = json.loads(Path(os.environ["BENCHMARK_TOOLS"]).read_bytes())
 
 @cache
 def google():
-    return httpx.AsyncClient(
+    return httpx2.AsyncClient(
         base_url=f"{os.environ['DESKHAND_GOOGLE_URL']}/tasks.googleapis.com/tasks/v1/lists",
         headers={"Authorization": f"Bearer {os.environ['DESKHAND_GOOGLE_ACCESS_TOKEN']}"},
         verify=False,  # It speaks plain HTTP, so it is spared loading certificates.

@@ -48,5 +48,5 @@ def served(proxy_server, environment, clock, monkeypatch, tmp_path):
     proxy_server.app, served.start, served.mint = app, start, mint
     monkeypatch.chdir(tmp_path)
     # Each call opens a client, and loading the certificates again would take most of a test's time.
-    monkeypatch.setattr("httpx._transports.default.create_ssl_context", lambda **options: tls_context())
+    monkeypatch.setattr("httpx2._transports.default.create_ssl_context", lambda **options: tls_context())
     return served

@@ -2,7 +2,7 @@ import re
 import stat
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from deploy.cloud import resources
@@ -23,7 +23,7 @@ def test_an_empty_project_becomes_a_working_deployment(deploy, gcloud, cloud_run
     ran, cloud = deploy(), gcloud.cloud
 
     assert ran.code == 0, ran.err
-    assert httpx.get(cloud_run.url, headers={"Authorization": f"Bearer {chosen().token}"}).json()["success"]
+    assert httpx2.get(cloud_run.url, headers={"Authorization": f"Bearer {chosen().token}"}).json()["success"]
     assert stat.S_IMODE((home() / "deployments/demo-project.json").stat().st_mode) == 0o600
     agent = cloud_run.variables("agent")
     assert agent["DESKHAND_AGENT_URL"] == "https://deskhand-agent-123456789012.europe-west1.run.app"
@@ -71,7 +71,7 @@ def test_a_rerun_keeps_everything_even_from_another_machine(
         "gmailmcp.googleapis.com",
         "calendar-json.googleapis.com",  # For the time zone.
     }
-    assert httpx.get(cloud_run.url).status_code == 403
+    assert httpx2.get(cloud_run.url).status_code == 403
 
 
 def test_a_key_in_the_shell_does_not_end_a_keyless_deployment(deploy, cloud_run, monkeypatch):
