@@ -121,13 +121,16 @@ class Runs:
         """Whoever can see a run may say no to it. None rejects all that is pending."""
         return await self._resume(caller, run_id, "awaiting_approval", deciding(approvals, "rejected", {}))
 
-    async def resolve(self, caller: Caller, run_id: str, step: str | None, decision: Decision) -> View:
+    async def resolve(
+        self, caller: Caller, run_id: str, step: str | None, decision: Decision, turn: int | None = None
+    ) -> View:
+        """`turn` is the one that the person saw. A retry made since then may itself be in doubt by now."""
         journal = await Journal.load(self._store, await self._visible(caller.grant, run_id))
         _needs_approve_right(caller.grant)
         in_doubt = [entry for entry in journal.steps if entry.status == "unknown" and step in (None, entry.id)]
 
         def decide(header: Header) -> None:
-            if not in_doubt or in_doubt[0].attempt_key in header.decisions:
+            if turn not in (None, header.turn) or not in_doubt or in_doubt[0].attempt_key in header.decisions:
                 raise DeskhandError(Code.CONFLICT, "That step's outcome is not in doubt. Read the run again.")
             header.decisions[in_doubt[0].attempt_key] = decision
 

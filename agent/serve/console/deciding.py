@@ -1,5 +1,6 @@
 """A person's word on a run. Each form names what its page showed, so a second sending decides nothing new."""
 
+import re
 from collections.abc import Awaitable
 
 from starlette.responses import Response
@@ -8,7 +9,6 @@ from agent.execution.records import Decision
 from agent.execution.runs import View
 from agent.serve.console.fields import fields_of, values_of
 from agent.serve.console.pages import redirect
-from agent.serve.console.run_page import read_run
 from agent.serve.console.visit import HOME, Visit
 from tools.runtime.errors import Code, DeskhandError
 from tools.runtime.jsontext import parse_json
@@ -32,15 +32,15 @@ async def reject(visit: Visit, run_id: str) -> Response:
 
 
 async def resolve(visit: Visit, run_id: str) -> Response:
-    header, _ = await read_run(visit, run_id)
-    if visit.sent("turn") != str(header.turn):  # The retry that this form asked for may itself be in doubt by now.
-        raise DeskhandError(Code.CONFLICT, TOO_LATE)
+    if not re.fullmatch("[0-9]{1,9}", turn := visit.sent("turn")):
+        raise DeskhandError(Code.BAD_REQUEST, "The form names no attempt. Choose again.")
     if (outcome := visit.sent("outcome")) not in ("done", "retry", "skip"):
         raise DeskhandError(Code.BAD_REQUEST, "Choose what became of the step.")
     typed = visit.sent("result").strip() if outcome == "done" else ""
     result = parse_json(typed.encode(), "The result") if typed else None
     decision = Decision.model_validate({"outcome": outcome, "result": result})
-    return await _decide(visit, run_id, visit.runs.resolve(visit.caller, run_id, visit.sent("step"), decision))
+    resolving = visit.runs.resolve(visit.caller, run_id, visit.sent("step"), decision, int(turn))
+    return await _decide(visit, run_id, resolving)
 
 
 async def cancel(visit: Visit, run_id: str) -> Response:

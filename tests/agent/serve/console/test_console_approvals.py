@@ -1,9 +1,13 @@
 """What a page shows is what happens, and what it says of a decision is true."""
 
+from itertools import count
+
 import pytest
 
 from agent import Function, LlmAgent
 from agent.execution.consent import SHARES
+from agent.execution.records import RUNS
+from agent.serve.console.deciding import TOO_LATE
 from tests.support.gemini import step
 from tests.support.plans import add, send
 
@@ -140,3 +144,33 @@ async def test_a_routine_that_changed_since_its_page_was_shown_is_not_run(person
 
     await person.press(refused, "Run now")
     assert workspace.tasks.default.titles == ["Keep a"]
+
+
+@pytest.mark.parametrize("reads_before", [0, 1])
+async def test_a_retry_that_another_overtakes_is_not_applied_to_the_later_attempt(
+    person, agent, start_agent, workspace, monkeypatch, reads_before
+):
+    workspace.fail("tasks.tasks.insert", 503, times=2)
+    run = await agent.run(add("task", "Milk"))
+    page, get, reads = await person.visit(run), agent.gate.store.get, count()
+
+    async def overtaken(kind, key):
+        if kind is RUNS and next(reads) == reads_before:
+            assert (await start_agent().resolve(run, "retry")).status == "needs_decision"
+        return await get(kind, key)
+
+    monkeypatch.setattr(agent.gate.store, "get", overtaken)
+    late = await person.press(page, "It is not there: try again")
+
+    assert (late.status, len(workspace.calls("tasks.tasks.insert"))) == (409, 2)
+    assert late.texts("//*[@role='alert']") == [TOO_LATE]
+
+
+@pytest.mark.parametrize("turn", ["", "first", "9" * 5000], ids=["none", "a word", "too long"])
+async def test_a_decision_that_names_no_turn_decides_nothing(person, agent, workspace, turn):
+    workspace.fail("tasks.tasks.insert", 503)
+    page = await person.visit(await agent.run(add("task", "Milk")))
+
+    refused = await person.press(page, "It is not there: try again", turn=turn)
+
+    assert (refused.status, workspace.tasks.default.titles) == (400, [])
