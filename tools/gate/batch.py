@@ -27,6 +27,14 @@ class BatchCall:
     key: str | None
     warnings: tuple[str, ...]
 
+    @property
+    def keyed_calls(self) -> list[Call | DeskhandError]:
+        """Each with the key that it will run under."""
+        return [
+            replace(call, key=call.key or f"{self.key}#{index}") if self.key and isinstance(call, Call) else call
+            for index, call in enumerate(self.calls)
+        ]
+
 
 async def run_batch(gate: Gate, grant: Grant, service: Service, given: dict[str, Any], deadline: Deadline) -> Answer:
     return await run_operations(gate, read_batch(grant, service, given), deadline)
@@ -50,9 +58,7 @@ async def run_operations(gate: Gate, batch: BatchCall, deadline: Deadline) -> An
 
     results: list[dict[str, Any]] = []
     room = MOST_CHARACTERS
-    for index, (action, call) in enumerate(zip(batch.actions, calls, strict=True)):
-        if key and isinstance(call, Call) and call.key is None:
-            call = replace(call, key=f"{key}#{index}")
+    for index, (action, call) in enumerate(zip(batch.actions, batch.keyed_calls, strict=True)):
         result = await _run_operation(gate, call, deadline, has_room=room > 0)
         room -= len(compact(result))
         results.append({"index": index, "action": action, **result})

@@ -72,13 +72,7 @@ def read_request(grant: Grant, request: types.CallToolRequestParams) -> Call | B
 
 
 def calls_of(work: Call | BatchCall) -> list[Call | DeskhandError]:
-    """Each with the key that it will run under."""
-    if isinstance(work, Call):
-        return [work]
-    return [
-        replace(call, key=call.key or f"{work.key}#{place}") if work.key and isinstance(call, Call) else call
-        for place, call in enumerate(work.calls)
-    ]
+    return [work] if isinstance(work, Call) else work.keyed_calls
 
 
 def _as_on_the_proxy(tools: dict[str, Tool], operation: Json) -> Json:
