@@ -1,0 +1,106 @@
+"""`pytest tests/release/record.py` adds a folder for this version, which every later one is tested against.
+
+It holds the public surface, what the store had after the story below, and what was held outside the store then: by
+clients, Pub/Sub, Cloud Scheduler and Gmail. A released folder never changes.
+"""
+
+import asyncio
+import base64
+import json
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from agent import A2aAgent, LlmAgent
+from deploy.cli.routine_files import read_routine
+from tests.release.databases import read_sqlite
+from tests.release.surface import surface
+from tests.support.console import Visitor
+from tests.support.mcp_clients import MAIL, Person, connect
+from tests.support.peer import SdkAgent
+from tests.support.plans import add, send, think
+from tests.support.proxy import Proxy
+from tests.support.servers import eventually
+from tests.support.stack import SETUP_KEY, served_switchboard
+from tools import __version__
+from tools.runtime.clock import DAY, HOUR
+
+HERE = Path(__file__).parent
+START = datetime.fromisoformat("2027-03-24T10:00+01:00")
+
+
+def decoded(message):
+    return json.loads(base64.b64decode(message["data"]))
+
+
+async def runs(agent, gemini, workspace):
+    gemini.plans(think(), add("task", "Café ☕ ${thought}"))
+    gemini.thinks("beans")
+    gemini.answers("Added the beans.")
+    request = {"prompt": "Note what we lack", "conversation": "shop"}
+    done = await agent.post("/runs", request, {"Idempotency-Key": "first"})
+    waiting = await agent.run(add("before", "Before"), send(), add("after", "After ${before.task.title}"))
+    workspace.lose_answer("tasks.tasks.insert")
+    doubted = await agent.run(add("first", "First"), add("second", "Second"))
+    return {"request": request, "done": done, "waiting": waiting, "doubted": doubted}
+
+
+async def routines(agent, queue):
+    await agent.http.put("/routines/welcome", json=read_routine(HERE / "files/routine-format-1.yaml"))
+    await agent.run_routine("welcome", inputs={"people": ["ann@example.org"]})
+    consent = {"tools": ["gmail_send"], "recipients": ["ann@example.com"], "maxPerRun": 1}
+    await agent.put_routine("report", send("asks", to="bo@example.net"), send("covered"), consent=consent)
+    return {"schedule": decoded(queue.fire("welcome")), "reporting": await agent.run_routine("report")}
+
+
+async def clients(agent, proxy, clock):
+    tokens = agent.gate.tokens
+    retired = await tokens.mint("reader", ["read"], services=["tasks"], expires=clock.now() + DAY)
+    task = {"tasklistId": "@default", "title": "Milk"}
+    batch = {"operations": [{"action": "tasksCreate", "params": task}], "idempotencyKey": "many"}
+    calls = {"tasksCreate": task | {"idempotencyKey": "one"}, "batch": batch}
+    keyed = [[action, params, await proxy.data("tasks", action, **params)] for action, params in calls.items()]
+    async with connect(proxy, person=Person()) as client:
+        asked = await client.session.call_tool("gmail_send", MAIL, allow_input_required=True)
+    await (visitor := Visitor(agent)).sign_in(proxy.token)
+    question = {"arguments": MAIL, "state": asked.request_state, "inputs": list(asked.input_requests)}
+    held = {"retired": retired, "reader": await tokens.rotate("reader"), "cookies": dict(visitor.http.cookies)}
+    return held | {"keyed": keyed, "question": question}
+
+
+async def handed_on(start_agent, token, queue):
+    with served_switchboard() as host:
+        host.app = SdkAgent(host.url, "1.0")
+        host.app.is_held = True
+        peer = A2aAgent(host.url, alias="far", risk="read")
+        routed = LlmAgent(services=[], a2a_agents=[peer], direct_routing=True)
+        await start_agent(routed, DESKHAND_SOFT_DEADLINE="5").using(token).ask("Take your time")
+        host.app.is_held = False
+    return {"polling": decoded(queue.unacknowledged[-1])}
+
+
+async def test_record(queue, start_agent, gemini, workspace, environment, clock, monkeypatch):
+    serial = count()
+    monkeypatch.setattr("secrets.token_urlsafe", lambda _: f"sample-and-no-secret-{next(serial):022}")
+    clock.set(START)
+    token = await start_agent().gate.tokens.bootstrap(SETUP_KEY, rotate=True)
+    agent = start_agent().using(token)
+    held = {"token": token} | await runs(agent, gemini, workspace) | await routines(agent, queue)
+    held |= await handed_on(start_agent, token, queue)
+    clock.advance(HOUR - clock.now() % HOUR)  # Long enough for the console to leave its bookmark.
+    held |= {"now": clock.now()} | await clients(agent, Proxy(agent.gate, token), clock)
+
+    # The store is copied while Gmail has a mail and has not answered, as a crash would leave it.
+    run, sent = await agent.run(send()), len(workspace.gmail.sent)
+    workspace.delay("gmail.users.messages.send", 60, after=True)
+    sending = asyncio.create_task(agent.approve(run))
+    await eventually(lambda: len(workspace.gmail.sent) > sent, "the mail")
+    records = read_sqlite(environment["DESKHAND_STORE"])
+    held |= {"interrupted": decoded(queue.unacknowledged[-1]), "mail": workspace.gmail.sent[-1].raw.decode()}
+    sending.cancel()
+    await asyncio.wait([sending])
+
+    (folder := HERE / __version__).mkdir()
+    (folder / "store.jsonl").write_text("".join(f"{json.dumps(record)}\n" for record in records))
+    (folder / "held.json").write_text(json.dumps(held, indent=1) + "\n")
+    (folder / "surface.txt").write_text("".join(f"{name}: {' '.join(has)}\n" for name, has in surface().items()))

@@ -1,0 +1,147 @@
+"""What programs can rely on, as words under each name.
+
+`0:x` is a parameter that may also be given first, without its name. `x!` is required. `x=y` is a value that x takes.
+"""
+
+import inspect
+import json
+import re
+from pathlib import Path
+
+import click
+from pydantic import BaseModel
+
+import agent
+from agent.execution.request import RunRequest
+from agent.planning.language import Plan
+from agent.routines.definition import Definition
+from agent.serve.runs_api import Approving, Listing, Rejecting, Resolving
+from deploy.cli.root import deskhand
+from tools import workspace
+from tools.runtime.errors import Code
+from tools.runtime.settings import Settings
+
+ROOT = Path(__file__).parents[2]
+REQUESTS = {
+    "POST /runs": RunRequest,
+    "GET /runs": Listing,
+    "POST /runs/{id}/approve": Approving,
+    "POST /runs/{id}/reject": Rejecting,
+    "POST /runs/{id}/resolve": Resolving,
+    "PUT /routines/{name}": Definition,
+    "plan": Plan,
+}
+GENERATED = {f"deskhand {name}" for name in ("run", *workspace.SERVED)}  # Their commands follow from the tools.
+VARIABLE = re.compile(r'"((?:DESKHAND|ALLOWED|ALLOW(?=_PUBLIC))_[A-Z_]+[A-Z])"')
+
+
+def surface():
+    found = {"agent": agent.__all__, "variables": variables(), "error codes": list(Code)}
+    for name in agent.__all__:
+        found.update(exported(f"agent.{name}", getattr(agent, name)))
+    for name, model in REQUESTS.items():
+        found.update(fields(name, model.model_json_schema()))
+    return found | dict(commands("deskhand", deskhand)) | dict(tools_beyond_the_contract())
+
+
+def breaks(promised, present):
+    for name, words in promised.items():
+        if name not in present:
+            yield f"{name} is gone"
+            continue
+        yield from (f"{name} has lost {word}" for word in sorted(_offered(words) - _offered(present[name])))
+        yield from (f"{name} now requires {word}" for word in sorted(_required(present[name]) - _required(words)))
+
+
+def _offered(words):
+    return {form.rstrip("!") for word in words for form in (word, re.sub(r"^\d+:", "", word))}
+
+
+def _required(words):
+    return {re.sub(r"^\d+:|!$", "", word) for word in words if word.endswith("!")}
+
+
+def variables():
+    """The allowlists and the command's own are read where they are used."""
+    files = [file for folder in ("tools", "deploy/cli", "deploy/cloud") for file in ROOT.glob(f"{folder}/**/*.py")]
+    quoted = {name for file in files for name in VARIABLE.findall(file.read_text(encoding="utf-8"))}
+    return sorted(quoted | {field.alias for field in Settings.model_fields.values() if field.alias})
+
+
+def exported(name, value):
+    if inspect.isclass(value) and issubclass(value, BaseModel):  # Programs read one, and never make one.
+        for label, by_alias in ((name, False), (f"{name} as JSON", True)):
+            for place, words in fields(label, value.model_json_schema(by_alias=by_alias)):
+                yield place, [word.rstrip("!") for word in words]
+        return
+    yield f"{name}()", parameters(value)
+    if members := [each for each in dir(value) if not each.startswith("_") and not hasattr(Exception, each)]:
+        methods = [each for each in members if inspect.isfunction(getattr(value, each))]
+        yield from ((f"{name}.{each}()", parameters(getattr(value, each))) for each in methods)
+        if attributes := [each for each in members if each not in (*methods, *inspect.signature(value).parameters)]:
+            yield name, attributes
+
+
+def parameters(function):
+    words = ["(async)" if inspect.iscoroutinefunction(function) else "(sync)"]
+    for index, each in enumerate(
+        each for each in inspect.signature(function).parameters.values() if each.name != "self"
+    ):
+        if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+            words.append("*" if each.kind is each.VAR_POSITIONAL else "**")
+        else:
+            words.append(
+                f"{index}:" * (each.kind is not each.KEYWORD_ONLY) + each.name + "!" * (each.default is each.empty)
+            )
+    return words
+
+
+def fields(name, schema, definitions=None):
+    """Each object of a JSON Schema, under the path that leads to it."""
+    definitions = schema.get("$defs", {}) if definitions is None else definitions
+    words, within = [], []
+    for field, inner in schema.get("properties", {}).items():
+        words.append(field + "!" * (field in schema.get("required", ())))
+        for form, rest in _forms(inner, definitions):
+            words += [f"{field}={choice}" for choice in form.get("enum", [form["const"]] if "const" in form else [])]
+            within += fields(f"{name} .{field}", form, rest) if "properties" in form else ()
+    return [(name, words), *within]
+
+
+def _forms(schema, definitions):
+    """Each comes with the definitions that have not been entered yet, since a step holds steps."""
+    if not isinstance(schema, dict):
+        return
+    yield schema, definitions
+    target = schema.get("$ref", "").rpartition("/")[2]
+    yield from _forms(definitions.get(target), {key: each for key, each in definitions.items() if key != target})
+    values = [schema.get("items"), schema.get("additionalProperties"), *schema.get("patternProperties", {}).values()]
+    for inner in (*schema.get("anyOf", ()), *values):
+        yield from _forms(inner, definitions)
+
+
+def commands(name, command):
+    context, words = click.Context(command), []
+    arguments = [each for each in command.params if isinstance(each, click.Argument)]
+    for each in command.params:
+        first, *others = [f"<{arguments.index(each)}>"] if each in arguments else [*each.opts, *each.secondary_opts]
+        words += [first + "!" * each.required, *others]
+        words += [f"{first}={choice}" for choice in getattr(each.type, "choices", ())]
+    yield name, words
+    if isinstance(command, click.Group) and name not in GENERATED:
+        for child in command.list_commands(context):
+            yield from commands(f"{name} {child}", command.get_command(context, child))
+
+
+def tools_beyond_the_contract():
+    """The catalog's own test holds the tools, actions and parameters that are in the contract."""
+    contract = ROOT.glob("tests/tools/catalog/contract/*.json")
+    held = {
+        tool["name"]: tool["params"].get("properties", {})
+        for file in contract
+        for tool in json.loads(file.read_bytes())
+    }
+    for tool in (each for service in workspace.SERVED for each in workspace.service(service).signatures):
+        (name, words), *_ = fields(f"tool {tool.name}", tool.params_schema)
+        if added := [word for word in words if re.split("[!=]", word)[0] not in held.get(tool.name, ())]:
+            yield name, added if tool.name in held else [*added, *(f"({action})" for action in tool.actions)]

@@ -1,0 +1,30 @@
+"""A program written against a release keeps working in every later one. record.py makes the lists."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.release.surface import breaks, surface
+
+
+def test_nothing_that_a_release_offered_is_gone_or_needs_more():
+    lists, present = list(Path(__file__).parent.glob("*/surface.txt")), surface()
+
+    assert lists
+    for file in lists:
+        lines = (line.partition(":") for line in file.read_text().splitlines())
+        broken = list(breaks({name: words.split() for name, _, words in lines}, present))
+        assert not broken, "\n".join([f"Since {file.parent.name}:", *broken])
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        ("0:a 1:b 2:c d", []),
+        ("0:a! 1:b", ["f has lost c"]),
+        ("0:a! 1:c 2:b", ["f has lost 1:b"]),
+        ("0:a! 1:b! c d!", ["f now requires b", "f now requires d"]),
+    ],
+)
+def test_the_comparison_allows_additions_and_nothing_else(words, found):
+    assert list(breaks({"f": ["0:a!", "1:b", "c"]}, {"f": words.split(), "g": ["0:a!"]})) == found
