@@ -69,6 +69,7 @@ interop: .venv/dev-installed .venv/myworld/bin/myworld $(CONFORMANCE)
 
 docs: install
 	$(BIN)/python -m deploy.reference docs/tools
+	$(BIN)/python -m deploy.index
 
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command 'make lock'
 

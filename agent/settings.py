@@ -10,6 +10,7 @@ from typing import Any
 
 from agent.capabilities.a2a import A2aAgent
 from agent.capabilities.builtin import FILE_SEARCH, KINDS, SWITCHED_ON_BY_NAME
+from agent.capabilities.catalog import listed_in
 from agent.capabilities.folders import folder_named
 from agent.capabilities.function import Function, declare
 from agent.capabilities.mcp import McpServer
@@ -102,7 +103,7 @@ class AgentSettings:
     @property
     def capabilities(self) -> list[str]:
         """What its plans can `use`, but for skills and peers, which are looked for when a run needs them."""
-        tools = [tool.name for tool in [*self._function_tools, *self._workspace_tools]]
+        tools = [*(tool.name for tool in self._function_tools), *(tool.name for tool in listed_in(self.services))]
         return [*tools, *(each._as_capability for each in self.sub_agents), *self._builtins, "think"]
 
     @property
@@ -126,10 +127,6 @@ class AgentSettings:
     @property
     def _full_instruction(self) -> str:
         return PLACEHOLDER.sub(lambda found: found[1] or str(self.state[found[2]]), self.instruction)
-
-    @property
-    def _workspace_tools(self) -> list[Tool]:
-        return [tool for name in dict.fromkeys(self.services) for tool in workspace.service(name).tools.values()]
 
     @cached_property
     def _function_tools(self) -> list[Tool]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent.capabilities.builtin import Builtin
 from agent.capabilities.capability import Capability, Spec
+from agent.capabilities.catalog import CatalogTool, listed_in
 from agent.capabilities.folders import folder_named
 from agent.capabilities.function import PythonFunction
 from agent.capabilities.missing import Missing
@@ -16,11 +17,9 @@ from agent.capabilities.skill import SkillShelf
 from agent.capabilities.sources import Source
 from agent.capabilities.sub_agent import SubAgent
 from agent.capabilities.think import Think
-from agent.capabilities.workspace import WorkspaceTool
 from agent.models.gemini import Gemini
 from agent.models.model import Model
 from agent.settings import AgentSettings
-from tools import workspace
 from tools.gate.gate import Gate
 from tools.gate.grants import Grant
 from tools.runtime.clock import Deadline
@@ -111,12 +110,10 @@ class Toolbox:
 
             found = await discover(account, services, deadline)
             return {name: GoogleCapability(gate, tool) for name, tool in found.tools.items()}, found
-        for service in services:
-            await workspace.load_service(service)
         return {name: tool for service in services for name, tool in self._rest_tools(service).items()}, None
 
     def _load(self, service: str) -> dict[str, Capability]:
-        return {name: WorkspaceTool(self._gate, tool) for name, tool in workspace.service(service).tools.items()}
+        return {tool.name: CatalogTool(self._gate, tool) for tool in listed_in([service])}
 
     def _gemini(self) -> Gemini:
         if isinstance(model := self._model(), Gemini):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agent.planning.signatures import Types
+from agent.planning.outlines import Types
 from tools import workspace
 from tools.catalog import Service, Signature, Tool
 from tools.runtime.jsontext import compact

@@ -8,6 +8,7 @@ from typing import Any
 
 from agent.capabilities.attached import MEDIA_TYPES, MOST_BYTES, OFFICE_TYPES, AttachedFile, type_of
 from agent.capabilities.capability import Context
+from agent.capabilities.catalog import listed
 from agent.capabilities.workspace import WorkspaceTool
 from agent.models.model import FilePart
 from tools import workspace
@@ -34,7 +35,7 @@ class Attachments:
 
     def check_authority(self, grant: Grant) -> None:
         if any(file.drive for file in self._files.values()):
-            tool = workspace.service("drive").tools["drive_read_file"]
+            tool = listed()["drive_read_file"]
             grant.check(tool, tool.risk)
 
     def check_names(self, names: Iterable[str]) -> None:
@@ -67,9 +68,10 @@ class Attachments:
 
     async def _from_drive(self, name: str, file_id: str, context: Context) -> FilePart:
         """Through the gate, so that the token's authority and the allowlists hold as for any other read."""
+        drive = await workspace.load_service("drive")
 
         async def call(tool: str, **args: str) -> Any:
-            capability = WorkspaceTool(self._gate, workspace.service("drive").tools[tool])
+            capability = WorkspaceTool(self._gate, drive.tools[tool])
             return (await capability.bind(context.grant, {"fileId": file_id, **args}).perform(context)).value
 
         found = (await call("drive_get_file"))["file"]
@@ -101,6 +103,7 @@ async def _converted(name: str, mime_type: str, data: str) -> FilePart:
 
 
 async def _office_text(name: str, mime_type: str, content: bytes) -> FilePart:
+    await workspace.load_service("drive")
     from tools.workspace.drive.extraction import extract
 
     try:

@@ -17,6 +17,17 @@ Args = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
+class Outline:
+    """A capability's schemas as the planner reads them."""
+
+    result: str
+    params: Sequence[Sequence[str]]
+    """For each, its name, its type with its default, and its description."""
+    types: Mapping[str, str]
+    """The named types that those refer to."""
+
+
+@dataclass(frozen=True)
 class Spec:
     name: str
     description: str
@@ -39,6 +50,8 @@ class Spec:
     """The hash of how a peer described it."""
     takes_files: bool = False
     """Its `files` names files that are attached to the run, and they are content."""
+    outline: Outline | None = None
+    """Set where it was written ahead of time."""
 
 
 class Question(BaseModel):

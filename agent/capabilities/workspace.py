@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Literal
 
 from agent.capabilities.arguments import check_known
 from agent.capabilities.capability import Action, Args, Context, Output, Spec
@@ -12,7 +12,7 @@ from tools.catalog.faults import validate
 from tools.gate.attempts import Answer
 from tools.gate.calls import Call
 from tools.gate.gate import Gate
-from tools.gate.grants import Grant
+from tools.gate.grants import Grant, Rated
 from tools.runtime.clock import MINUTE
 from tools.runtime.errors import Code, DeskhandError
 from tools.workspace import SERVICES
@@ -33,8 +33,12 @@ def spec_of(tool: Tool) -> Spec:
         relocates=tool.relocates,
         asks_a_model=False,
         is_own=tool.service not in SERVICES,
-        reads="one item" if tool.name.startswith(f"{tool.service}_get_") else "anything",
+        reads=reach_of(tool),
     )
+
+
+def reach_of(tool: Rated) -> Literal["one item", "anything"]:
+    return "one item" if tool.name.startswith(f"{tool.service}_get_") else "anything"
 
 
 class WorkspaceTool:
@@ -47,11 +51,7 @@ class WorkspaceTool:
         return spec_of(self._tool)
 
     def is_open_to(self, grant: Grant) -> bool:
-        try:
-            grant.check(self._tool, self._tool.risk)
-        except DeskhandError:
-            return False
-        return True
+        return grant.allows(self._tool)
 
     def check(self, grant: Grant, known: Args, later: Collection[str]) -> Mapping[str, Any]:
         params = check_known(self._tool.params, known, later)

@@ -87,4 +87,5 @@ async def _mail(gate: Gate, notice: Notice, text: str, key: str, deadline: Deadl
     async with deadline.bound("a notice"):
         address = await Google(gate.account_of(grant), deadline).email()
     mail = {"to": address, "subject": notice.headline, "body": text, "confirm": True, "idempotencyKey": f"notice-{key}"}
-    await gate.call(read_call(grant, workspace.service("gmail").tools["gmail_send"], mail), deadline)
+    gmail = await workspace.load_service("gmail")
+    await gate.call(read_call(grant, gmail.tools["gmail_send"], mail), deadline)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from agent.planning.signatures import Types
+from agent.planning.outlines import Types
 from deploy.cli import terminal
 from deploy.cli.schema_flags import flag_name
 from deploy.cli.tool_commands import command_name

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent.capabilities.workspace import spec_of
+from agent.capabilities.catalog import listed_in
 from agent.planning.signatures import describe_tools
 from deploy.evaluation.case import Case, all_cases, suite
 from tools import workspace
@@ -13,7 +13,7 @@ WORDINGS = ("request", "paraphrase", "german")
 
 def misses(cases: Sequence[Case], wording: str) -> dict[str, list[str]]:
     """By case, the tools that were only named."""
-    specs = [spec_of(tool) for name in workspace.SERVICES for tool in workspace.service(name).tools.values()]
+    specs = [tool.spec for tool in listed_in(workspace.SERVICES)]
     missed = {}
     for case in cases:
         lines = describe_tools(specs, getattr(case, wording), Settings.from_env({}).signature_budget).splitlines()

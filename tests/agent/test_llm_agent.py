@@ -1,9 +1,14 @@
 """The agent from Python."""
 
+import subprocess
+import sys
+
 import pytest
 
 from agent import DeskhandError, LlmAgent
 from tests.support.gemini import step
+from tests.support.plans import add
+from tools.workspace import SERVICES
 
 
 @pytest.fixture(autouse=True)
@@ -54,3 +59,15 @@ async def test_a_write_in_doubt_is_resolved_or_cancelled_from_python(workspace):
 
     assert (resolved.status, cancelled.status) == ("done", "cancelled")
     assert cancelled.answer == "It is unknown whether task (tasks_create_task) took effect.\nThe run was cancelled."
+
+
+def test_every_tool_is_offered_and_only_the_service_that_a_plan_names_is_imported(gemini, workspace):
+    gemini.plans(add("task", "Milk"))
+    gemini.answers("Added.")
+    program = "import sys, agent; agent.LlmAgent().run_sync('Add milk'); print(*sys.modules)"
+
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120).stdout.split()
+
+    assert [name for name in SERVICES if f"tools.workspace.{name}" in loaded] == ["tasks"]
+    assert "gmail_send [send] ->" in gemini.asked[0].system
+    assert workspace.tasks.default.titles == ["Milk"]

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from agent.capabilities.catalog import INDEX
+from deploy.index import index
 from deploy.reference import pages
 
 FOLDER = Path(__file__).parents[2] / "docs" / "tools"
@@ -11,3 +13,7 @@ def test_the_tool_reference_is_up_to_date():
     stale = sorted({name for name, _ in written.items() ^ pages().items()})
 
     assert stale == [], "Run `make docs`."
+
+
+def test_the_agents_index_of_tools_is_up_to_date():
+    assert INDEX.read_text(encoding="utf-8").splitlines() == index().splitlines(), "Run `make docs`."

@@ -1,10 +1,10 @@
 """What the holder of a token may do."""
 
-from typing import Literal
+from typing import Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tools.catalog import Risk, Tool
+from tools.catalog import Risk
 from tools.catalog.service import ANY_API
 from tools.google.account import DEFAULT_ACCOUNT
 from tools.runtime.errors import Code, DeskhandError
@@ -23,6 +23,22 @@ INCLUDES = {
 }
 PRIMARY = "primary"
 EVERYDAY_CLASSES: tuple[TokenClass, ...] = ("send", "share", "destructive")
+
+
+class Rated(Protocol):
+    """What decides whether a token may use a tool."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def service(self) -> str: ...
+
+    @property
+    def risk(self) -> Risk: ...
+
+    @property
+    def draft(self) -> bool: ...
 
 
 class Grant(BaseModel):
@@ -73,7 +89,15 @@ class Grant(BaseModel):
             )
             raise DeskhandError(Code.ACTION_NOT_ALLOWED, message)
 
-    def check(self, tool: Tool, risk: Risk) -> None:
+    def allows(self, tool: Rated) -> bool:
+        """With some arguments, at least."""
+        try:
+            self.check(tool, tool.risk)
+        except DeskhandError:
+            return False
+        return True
+
+    def check(self, tool: Rated, risk: Risk) -> None:
         self.check_service(tool.service)
         needed = "draft" if tool.draft and risk is Risk.WRITE else risk.value
         if not any(needed in INCLUDES[held] for held in self.classes):

@@ -43,11 +43,11 @@ async def map_bounded(function: Callable[[A], Awaitable[R]], items: Iterable[A],
 async def load(module: str) -> None:
     """Imports a heavy module off the event loop, so that the `import` statement which follows costs nothing."""
     if module not in _loaded:
-        await asyncio.to_thread(_import_for_good, module)
+        await asyncio.to_thread(import_for_good, module)
         _loaded.add(module)
 
 
-def _import_for_good(module: str) -> None:
+def import_for_good(module: str) -> None:
     """What an import makes stays, so the collector is kept from walking it: a walk stops every thread."""
     with _importing:
         is_new = module not in sys.modules

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from tools.catalog import Service, Signature
 from tools.catalog.service import ANY_API
-from tools.runtime.concurrency import load
+from tools.runtime.concurrency import import_for_good, load
 from tools.runtime.errors import Code, DeskhandError, did_you_mean, shorten
 from tools.runtime.settings import Settings
 
@@ -27,6 +27,12 @@ async def load_service(name: str) -> Service:
     """As `service`, but the first use does not hold up the event loop."""
     if name in SERVED:
         await load(_module(name))
+    return service(name)
+
+
+def import_service(name: str) -> Service:
+    """As `load_service`, for code that runs in a thread."""
+    import_for_good(_module(name))
     return service(name)
 
 

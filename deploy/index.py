@@ -1,0 +1,38 @@
+"""Writes the index from which the agent offers the catalog's tools: `make docs`."""
+
+from typing import Any
+
+from agent.capabilities.catalog import INDEX
+from agent.capabilities.workspace import spec_of
+from agent.planning.outlines import TypeNames, outline_of
+from tools import workspace
+from tools.runtime.jsontext import compact
+
+
+def index() -> str:
+    names, tools, types = TypeNames(), {}, dict[str, str]()
+    for tool in (tool for service in workspace.SERVED for tool in workspace.service(service).tools.values()):
+        spec = spec_of(tool)
+        outline = outline_of(spec, names)
+        types |= outline.types
+        tools[tool.name] = {
+            "description": spec.description,
+            "risk": spec.risk,
+            "draft": tool.draft,
+            "pages": spec.pages,
+            "repeatable": spec.repeatable,
+            "relocates": spec.relocates,
+            "params": outline.params,
+            "result": outline.result,
+            "types": list(outline.types),
+        }
+    return f'{{"note": "Written by `make docs`.",\n"tools": {_by_line(tools)},\n"types": {_by_line(types)}}}\n'
+
+
+def _by_line(entries: dict[str, Any]) -> str:
+    """So that a diff shows which tool changed."""
+    return "{\n" + ",\n".join(f"{compact(name)}:{compact(entry)}" for name, entry in entries.items()) + "\n}"
+
+
+if __name__ == "__main__":
+    INDEX.write_text(index(), encoding="utf-8")
