@@ -9,6 +9,8 @@ import httpx2
 
 from tools import __version__
 
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
 _loading = threading.Lock()
 _load_once = cache(httpx2.create_ssl_context)
 

@@ -14,11 +14,11 @@ from agent.capabilities.peers import plain_name
 from agent.capabilities.sources import Source
 from tools.catalog import Risk
 from tools.gate.gate import Gate
+from tools.runtime.http import LOOPBACK
 
 ALIAS = re.compile(r"[A-Za-z0-9][A-Za-z0-9_ -]{0,63}")
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 HEADER_VALUE = re.compile(r"[!-~]([ -~]*[!-~])?")
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)

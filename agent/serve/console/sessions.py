@@ -15,12 +15,12 @@ from tools.gate.grants import Grant
 from tools.google.session import Google
 from tools.runtime.clock import HOUR, Deadline
 from tools.runtime.errors import DeskhandError
+from tools.runtime.http import LOOPBACK
 from tools.runtime.store import Kind, Record
 
 SESSIONS = Kind("sessions", format=1)
 SESSION_LASTS = 12 * HOUR
 SHAPE = re.compile(r"([0-9a-f]{64})\.[\w-]{43}", re.ASCII)
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 ZONE_PATIENCE = 4
 
 

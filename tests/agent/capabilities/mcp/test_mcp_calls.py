@@ -190,6 +190,7 @@ URL = f"https://crm.example/mcp?key={KEY}"
         ({"url": URL, "alias": "my crm"}, "alias"),
         ({"url": URL, "headers": {"X-Key": f"{KEY}\n"}}, "X-Key"),
         ({"url": URL, "headers": {"X-Key": None}}, "headers"),
+        ({"url": "HTTP://crm.example/mcp", "headers": {"X-Key": KEY}}, "unencrypted"),
         ({"url": URL, "trusted": "no"}, "trusted"),
         ({"url": URL, "risks": {"find": "safe"}}, "risk of find"),
         ({"url": URL, "env": {"KEY": KEY}}, "env"),
