@@ -75,11 +75,13 @@ class LlmAgent(AgentSettings):
         async with self._locally(None) as (runs, caller):
             return await _with_history(runs, await runs.reject(caller, run_id, approvals))
 
-    async def resolve(self, run_id: str, outcome: Literal["done", "retry", "skip"], result: Any = None) -> Run:
+    async def resolve(
+        self, run_id: str, outcome: Literal["done", "retry", "skip"], result: Any = None, *, turn: int | None = None
+    ) -> Run:
         """Settles the write whose outcome is unknown, in a run that `needs_decision`."""
         decision = validate(Decision, {"outcome": outcome, "result": result}, "The decision")
         async with self._locally(None) as (runs, caller):
-            return await _with_history(runs, await runs.resolve(caller, run_id, None, decision))
+            return await _with_history(runs, await runs.resolve(caller, run_id, None, decision, turn))
 
     async def cancel(self, run_id: str) -> Run:
         async with self._locally(None) as (runs, caller):

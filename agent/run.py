@@ -15,8 +15,10 @@ class Error(Result):
 
 class Step(Result):
     id: str
+    plan: int
     use: str
     status: StepStatus
+    risk: str
     args: dict[str, Any]
     result: Any
     error: Error | None
@@ -46,6 +48,11 @@ class Approval(Result):
 class Run(Result):
     id: str
     status: Status
+    title: str
+    routine: str | None
+    created: str
+    ended: str | None
+    turn: int
     answer: Any
     error: Error | None = None
     warnings: list[str]

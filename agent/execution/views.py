@@ -94,6 +94,7 @@ def run_view(header: Header, steps: list[Entry]) -> dict[str, Any]:
     ]
     return {
         **summary_view(header),
+        "turn": header.turn,
         "answer": header.answer,
         **({"error": header.error.wire()} if header.error else {}),
         "warnings": header.warnings,

@@ -45,6 +45,7 @@ class Rejecting(Params):
 class Resolving(Params):
     outcome: Literal["done", "retry", "skip"]
     step: str | None = None
+    turn: int | None = None
     result: Any = None
 
 
@@ -152,6 +153,6 @@ def _command_on(runs: Runs, run_id: str, verb: str, body: dict[str, Any]) -> Com
     if verb == "resolve":
         resolving = validate(Resolving, body, "The decision")
         decision = Decision(outcome=resolving.outcome, result=resolving.result)
-        return lambda caller: runs.resolve(caller, run_id, resolving.step, decision)
+        return lambda caller: runs.resolve(caller, run_id, resolving.step, decision, resolving.turn)
     validate(NoParams, body, "The cancellation")
     return lambda caller: runs.cancel(caller.grant, run_id)

@@ -54,7 +54,10 @@ async def test_a_write_in_doubt_is_resolved_or_cancelled_from_python(workspace):
     workspace.lose_answer("tasks.tasks.insert", times=2)
     agent, plan = LlmAgent(), {"steps": [step("task", "tasks_create_task", tasklistId="@default", title="Milk")]}
 
-    resolved = await agent.resolve((await agent.run(plan=plan)).id, "done")
+    in_doubt = await agent.run(plan=plan)
+    with pytest.raises(DeskhandError, match="Read the run again"):
+        await agent.resolve(in_doubt.id, "done", turn=in_doubt.turn + 1)
+    resolved = await agent.resolve(in_doubt.id, "done", turn=in_doubt.turn)
     cancelled = await agent.cancel((await agent.run(plan=plan)).id)
 
     assert (resolved.status, cancelled.status) == ("done", "cancelled")
