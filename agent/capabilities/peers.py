@@ -85,7 +85,6 @@ class PeerTool(WorkspaceTool):
             params=params_for(params_schema),
             result=Any,
             risk=offered.risk,
-            handler=_unbound,
             failure=PEER_FAILED,
             preview=self._preview,
         )
@@ -119,10 +118,6 @@ def _without_controls(schema: Schema) -> Schema:
     for name in CONTROLS:
         schema.get("properties", {}).pop(name, None)
     return schema | ({"required": [n for n in schema["required"] if n not in CONTROLS]} if "required" in schema else {})
-
-
-async def _unbound(google: Google, params: Params) -> None:
-    raise AssertionError("Each call brings a handler that knows its context.")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 import pytest
 
 from agent import LlmAgent
+from tools.workspace import service
 
 
 async def test_state_fills_the_instruction_once_and_leaves_other_braces(start_agent, gemini):
@@ -32,4 +33,4 @@ async def test_a_wrong_generation_setting_is_named_before_a_run_starts(start_age
 def test_capabilities_lists_what_plans_can_use():
     names = LlmAgent(services=["tasks"]).capabilities
 
-    assert (len(names), names[0], names[-1]) == (13, "tasks_list_tasklists", "think")
+    assert names == [*service("tasks").tools, "think"]

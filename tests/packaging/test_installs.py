@@ -17,6 +17,7 @@ from tests.support.functions import running
 from tests.support.plans import add
 from tests.support.servers import free_port
 from tests.support.stack import SETUP_KEY
+from tools.workspace import signatures
 
 pytestmark = pytest.mark.packaging
 ROOT = Path(__file__).parents[2]
@@ -71,7 +72,7 @@ def test_what_gcloud_would_upload_serves_all_three_functions(
         card = http.get(f"{agent}/.well-known/agent-card.json")
 
     assert sorted(workspace.tasks.default.titles) == ["By agent", "By message", "By proxy"]
-    assert (len(tools.json()["result"]["tools"]), card.json()["name"]) == (223, "deskhand")
+    assert (len(tools.json()["result"]["tools"]), card.json()["name"]) == (len(signatures()), "deskhand")
 
 
 @pytest.mark.parametrize("form", ["wheel", "git URL"])

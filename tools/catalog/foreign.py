@@ -9,7 +9,7 @@ from pydantic import AfterValidator, ConfigDict, Field, create_model, model_vali
 
 from tools.catalog.faults import place
 from tools.catalog.params import Params
-from tools.catalog.tool import Tool
+from tools.catalog.tool import Handler, Tool
 from tools.runtime.errors import shorten
 
 Schema = dict[str, Any]
@@ -23,8 +23,13 @@ MOST_CHOICES = 100
 TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
 
 
+async def _unbound(google: object, params: Params) -> None:
+    raise AssertionError("Each call brings a handler that knows its context.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class ForeignTool(Tool):
+    handler: Handler[Any] = _unbound
     home: str
     """The service that tokens and rate limits know it by."""
     schemas: tuple[Schema, Schema]

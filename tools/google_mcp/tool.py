@@ -57,7 +57,6 @@ def declare(product: str, name: str, listing: Json, rule: Rule) -> GoogleTool:
         params=params_for(params_schema),
         result=Any,
         risk=rule.risk,
-        handler=_unbound,
         failure=Code.GOOGLE_FAILED,
         escalate=rule.escalate and partial(_escalated, rule.escalate),
         preview=partial(_preview, name, rule) if rule.risk is not Risk.READ else None,
@@ -67,10 +66,6 @@ def declare(product: str, name: str, listing: Json, rule: Rule) -> GoogleTool:
         draft=rule.draft,
         paging=_paging(params_schema, result_schema),
     )
-
-
-async def _unbound(google: Google, params: Params) -> None:
-    raise AssertionError("Each call is made through `answering`.")
 
 
 def _escalated(escalate: Callable[[Json], Risk | None], params: Params) -> Risk | None:

@@ -20,6 +20,7 @@ from tests.support.stack import SETUP_KEY
 from tools.gate.gate import Gate
 from tools.runtime.settings import Settings
 from tools.serve.proxy import serve_proxy
+from tools.workspace import signatures
 
 LISTS = ("tasks", "list-tasklists")
 
@@ -172,7 +173,7 @@ def test_the_skills_name_every_tool_and_only_commands_that_exist(deskhand, tmp_p
     references = "".join(path.read_text() for path in tmp_path.glob("*/references/*.md"))
     lines = [line for each in skills for line in re.findall(r"^deskhand .*", each.content, re.MULTILINE)]
     assert [each["name"] for each in skills] == ["deskhand", "deskhand-operations"]
-    assert len(re.findall(r"^## deskhand ", references, re.MULTILINE)) == 223
+    assert len(re.findall(r"^## deskhand ", references, re.MULTILINE)) == len(signatures())
     assert "- `--tasklist-id` (string, required)" in references and len(lines) > 10
     for line in lines:
         parse(line)
