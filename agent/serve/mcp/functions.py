@@ -7,7 +7,7 @@ import mcp_types as types
 from agent.settings import AgentSettings
 from tools.gate.calls import read_call
 from tools.serve.mcp.calling import GateTools
-from tools.serve.mcp.listing import allows, describe
+from tools.serve.mcp.listing import describe
 from tools.serve.mcp.schemas import decoded
 from tools.serve.mcp.server import Context, Reply, success
 
@@ -22,7 +22,7 @@ class FunctionTools:
         self.by_name = {tool.name: tool for tool in agent._function_tools if PORTABLE_NAME.fullmatch(tool.name)}
 
     async def tools(self) -> list[types.Tool]:
-        return [describe(tool) for tool in self.by_name.values() if allows(self._gated.grant, tool)]
+        return [describe(tool) for tool in self.by_name.values() if self._gated.grant.allows(tool)]
 
     async def call(self, context: Context, request: types.CallToolRequestParams) -> Reply:
         tool, grant = self.by_name[request.name], self._gated.grant

@@ -13,7 +13,7 @@ from tools.google_mcp.tool import GoogleTool
 from tools.runtime.errors import Code, DeskhandError, did_you_mean, shorten
 from tools.serve.mcp.calling import GateTools
 from tools.serve.mcp.consent import OPEN_FOR, QUESTIONS, UNSEEN, Asker
-from tools.serve.mcp.listing import allows, describe
+from tools.serve.mcp.listing import describe
 from tools.serve.mcp.schemas import decoded
 from tools.serve.mcp.server import Context, Reply, can_ask, unknown_tool
 
@@ -23,7 +23,7 @@ PREFIX = "google-"
 @dataclass(frozen=True)
 class GoogleTools(GateTools):
     async def tools(self) -> list[types.Tool]:
-        return [describe(tool) for tool in (await self._found()).tools.values() if allows(self.grant, tool)]
+        return [describe(tool) for tool in (await self._found()).tools.values() if self.grant.allows(tool)]
 
     async def call(self, context: Context, request: types.CallToolRequestParams) -> Reply:
         found = await self._found()

@@ -58,7 +58,7 @@ async def offered(grant: Grant) -> list[types.Tool]:
     listed = []
     for name in _services(grant):
         service = await workspace.load_service(name)
-        allowed = [tool for tool in service.tools.values() if allows(grant, tool)]
+        allowed = [tool for tool in service.tools.values() if grant.allows(tool)]
         for tool in allowed:
             if tool.name not in _described:
                 _described[tool.name] = describe(tool)
@@ -71,14 +71,6 @@ async def offered(grant: Grant) -> list[types.Tool]:
 def _services(grant: Grant) -> list[str]:
     served = workspace.SERVED if "admin" in grant.classes else workspace.SERVICES
     return [name for name in served if grant.services is None or name in grant.services]
-
-
-def allows(grant: Grant, tool: Tool) -> bool:
-    try:
-        grant.check(tool, tool.risk)
-    except DeskhandError:
-        return False
-    return True
 
 
 def describe(tool: Tool) -> types.Tool:
