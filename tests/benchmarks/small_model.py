@@ -1,6 +1,6 @@
 """Six small requests, planned by a small real model and judged by what the seeded sandbox holds afterwards.
 
-From the repository's root, with llama.cpp installed:
+From the repository's root, with a llama.cpp that was built for this processor:
 
     uvx --from huggingface_hub hf download HuggingFaceTB/SmolLM2-1.7B-Instruct --local-dir smol \\
         --include "*.json" --include "*.txt" --include model.safetensors
@@ -87,7 +87,4 @@ def judge(prompt, words, change):
 
 if __name__ == "__main__":
     os.environ["DESKHAND_MODEL_URL"], os.environ["DESKHAND_MODEL"] = sys.argv[1:]
-    began = time.monotonic()
-    warm_up, *_ = attempt("Hello.")  # Not scored: it fills the server's cache of the prompt.
-    print(f"Warm-up: {warm_up.status}, {warm_up.usage}, {time.monotonic() - began:.0f} s", flush=True)
     print(f"Passed {sum(judge(*request) for request in REQUESTS)} of {len(REQUESTS)}.")

@@ -49,7 +49,9 @@ class FarSide:
         if scope["path"].endswith(":publish"):
             return await JSONResponse({"messageIds": ["1"]})(scope, receive, send)
         is_model = scope["path"].endswith(":generateContent")
-        due = time.monotonic() + self.waits * (jobs.MODEL_WAIT if is_model else jobs.TOOL_WAIT)
+        wait = self.waits * (jobs.MODEL_WAIT if is_model else jobs.TOOL_WAIT)
+        due = time.monotonic() + wait
+        await asyncio.sleep(wait / 3)  # Or the work on this request would put off the start of the next one's wait.
 
         async def send_when_due(message):
             await asyncio.sleep(due - time.monotonic())

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import product
 
 from tests.benchmarks.measuring import cpu_seconds, medians, peak_memory, table, timed
-from tests.benchmarks.proxy.round_trips import counting
+from tests.benchmarks.relay import counting
 from tools.runtime.jsontext import compact
 
 PEER = "workspace-mcp"

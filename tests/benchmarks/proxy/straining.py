@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ from tests.benchmarks.measuring import cpu_seconds, medians, memory, peak_memory
 from tests.benchmarks.proxy import reads
 
 CLIENTS = 80
-SECONDS = 60
+SECONDS = int(os.environ.get("LOAD_SECONDS", 60))
 ROWS = (200, 2_000)  # The second is all that one call may read.
 
 
