@@ -132,6 +132,13 @@ class Runs:
         def decide(header: Header) -> None:
             if turn not in (None, header.turn) or not in_doubt or in_doubt[0].attempt_key in header.decisions:
                 raise DeskhandError(Code.CONFLICT, "That step's outcome is not in doubt. Read the run again.")
+            has_retried = any(earlier.outcome == "retry" for earlier in header.decisions.values())
+            if turn is None and decision.outcome == "retry" and has_retried:
+                raise DeskhandError(
+                    Code.CONFLICT,
+                    "This run has been told to retry before, and this may be that request again. Nothing was changed. "
+                    "Read the run, look in the account, and to retry once more give the run's `turn`.",
+                )
             header.decisions[in_doubt[0].attempt_key] = decision
 
         return await self._resume(caller, run_id, "needs_decision", decide)

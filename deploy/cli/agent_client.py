@@ -82,6 +82,7 @@ class Run(BaseModel):
     title: str = ""
     created: datetime | None = None
     ended: datetime | None = None
+    turn: int = 0
     answer: Any = None
     error: Fault | None = None
     warnings: list[str] = []

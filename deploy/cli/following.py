@@ -127,9 +127,9 @@ def how_to_decide(run: Run) -> str:
     if run.status == "needs_decision":
         return (
             "Look in the account, then say what you found.\n"
-            f"  It took effect:        deskhand runs resolve {run_id} done\n"
-            f"  It did not; try again: deskhand runs resolve {run_id} retry\n"
-            f"  Leave it:              deskhand runs resolve {run_id} skip"
+            f"  It took effect:        deskhand runs resolve {run_id} done --turn {run.turn}\n"
+            f"  It did not; try again: deskhand runs resolve {run_id} retry --turn {run.turn}\n"
+            f"  Leave it:              deskhand runs resolve {run_id} skip --turn {run.turn}"
         )
     if asking := next((approval for approval in run.approvals if approval.question), None):
         assert asking.question

@@ -89,13 +89,14 @@ def reject(flags: Flags, run_id: str, approvals: tuple[str, ...]) -> Exit:
 @click.argument("run_id", metavar="RUN")
 @click.argument("outcome", type=click.Choice(["done", "retry", "skip"]))
 @click.option("--result", metavar="JSON", help="With done: the step's value, if later steps use it.")
+@click.option("--turn", type=int, help="The turn that `runs show` printed. A run's second retry needs it.")
 @click.pass_obj
-def resolve(flags: Flags, run_id: str, outcome: str, result: str | None) -> Exit:
+def resolve(flags: Flags, run_id: str, outcome: str, result: str | None, turn: int | None) -> Exit:
     """Settle a write whose outcome is unknown, after looking in the account.
 
     done: it took effect. retry: it did not, so make it now. skip: leave it, and the steps that follow it.
     """
-    decision = {"outcome": outcome, "result": result and parse_json(result, "--result")}
+    decision = {"outcome": outcome, "result": result and parse_json(result, "--result"), "turn": turn}
     follower = Follower(connect(AGENT_URL, flags.verbose), flags)
     return follower.report(follower.settle(follower.resolve(follower.join(run_id), decision)))
 

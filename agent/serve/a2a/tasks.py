@@ -78,7 +78,8 @@ def last_updates(task: a2a.Task) -> list[a2a.TaskArtifactUpdateEvent | a2a.TaskS
 
 
 def how_to_decide(header: Header) -> str:
-    verb, outcome = ("approve", "") if header.status == "awaiting_approval" else ("resolve", " done|retry|skip")
+    outcomes = f" done|retry|skip --turn {header.turn}"
+    verb, outcome = ("approve", "") if header.status == "awaiting_approval" else ("resolve", outcomes)
     return (
         f"A person decides this, with `deskhand runs {verb} {header.id}{outcome}` or POST /runs/{header.id}/{verb}. "
         "No A2A message can. Read this task again afterwards, or cancel it."

@@ -23,7 +23,7 @@ GET, CANCEL = "agent_get_run", "agent_cancel_run"  # No function's name may begi
 SHOWN = ("id", "status", "answer", "error", "warnings", "approvals")
 COMMANDS = {
     "awaiting_approval": "deskhand runs approve {id}",
-    "needs_decision": "deskhand runs resolve {id} done|retry|skip",
+    "needs_decision": "deskhand runs resolve {id} done|retry|skip --turn {turn}",
 }
 CANCELLED = {"code": "CANCELLED", "message": "The run was cancelled."}
 
@@ -93,7 +93,7 @@ def _shown(run: View) -> View:
     shown = {name: run[name] for name in SHOWN if name in run}
     if command := COMMANDS.get(run["status"]):
         advice = f"Only a person can decide this, with the command. Do not ask again: read the run later with {GET}."
-        return shown | {"command": command.format(id=run["id"]), "next": advice}
+        return shown | {"command": command.format(id=run["id"], turn=run["turn"]), "next": advice}
     if run["status"] in ACTIVE:
         return shown | {"next": f"It is still under way. Do not ask again: read the run later with {GET}."}
     if run["status"] == "partial":

@@ -72,15 +72,17 @@ async def test_a_retry_that_is_lost_too_asks_again(agent, workspace):
     assert (run.status, len(workspace.calls("tasks.tasks.insert"))) == ("needs_decision", 2)
 
 
-async def test_a_retry_that_is_sent_twice_with_its_turn_is_made_once(agent, workspace):
+@pytest.mark.parametrize("gives_turn", [True, False])
+async def test_a_retry_that_is_sent_twice_is_made_once(agent, workspace, gives_turn):
     workspace.fail("tasks.tasks.insert", 503, times=2)
     run = await agent.run(add("first", "A"))
-    decision = {"outcome": "retry", "turn": run.turn}
+    decision = {"outcome": "retry", "turn": run.turn if gives_turn else None}
 
-    await agent.resolve(run, **decision)
+    run = await agent.resolve(run, **decision)
     status, _ = await agent.refused(f"/runs/{run.id}/resolve", decision)
 
     assert (status, len(workspace.calls("tasks.tasks.insert"))) == (409, 2)
+    assert (await agent.resolve(run, "retry", turn=run.turn)).status == "done"
 
 
 async def test_resolving_takes_the_approve_right(agent, workspace):

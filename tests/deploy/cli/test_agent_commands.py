@@ -192,10 +192,24 @@ def test_runs_are_listed_and_a_waiting_one_is_cancelled(deskhand, dev, plan):
     assert deskhand("runs", "list", "--json", "--limit", "1").json["runs"][0]["status"] == "cancelled"
 
 
+def test_a_printed_retry_is_good_for_one_attempt(deskhand, dev, plan):
+    def retry_in(told):
+        return re.search(r"deskhand (runs resolve \S+ retry.*)", told.err)[1].split()
+
+    dev.fault(kind="lose_answer", method="tasks.tasks.insert", times=2)
+    first = retry_in(deskhand("ask", *plan(add_task("Grind beans"))))
+
+    second = retry_in(deskhand(*first))
+    again, last = deskhand(*first), deskhand(*second)
+
+    assert "Read the run again" in again.err
+    assert (last.code, last.out.strip()) == (0, "Finished.")
+
+
 def test_a_write_in_doubt_is_resolved(deskhand, dev, plan):
     dev.fault(kind="lose_answer", method="tasks.tasks.insert")
 
     in_doubt = deskhand("ask", *plan(add_task("Weigh beans")))
-    resolved = deskhand(*re.search(r"deskhand (runs resolve \S+ done)", in_doubt.err)[1].split())
+    resolved = deskhand(*re.search(r"deskhand (runs resolve \S+ done.*)", in_doubt.err)[1].split())
 
     assert (in_doubt.code, resolved.code, resolved.out.strip()) == (1, 0, "Finished.")

@@ -88,7 +88,8 @@ async def test_a_write_in_doubt_names_the_command_that_resolves_it(connect, gemi
     async with connect() as client:
         run = data(await client.call_tool(ASK, PROMPT))
 
-    assert (run["status"], run["command"]) == ("needs_decision", f"deskhand runs resolve {run['id']} done|retry|skip")
+    assert run["status"] == "needs_decision"
+    assert run["command"] == f"deskhand runs resolve {run['id']} done|retry|skip --turn 0"
 
 
 async def test_only_the_token_that_started_a_run_reads_or_cancels_it(connect, agent, gemini, mode):
