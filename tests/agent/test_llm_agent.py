@@ -64,6 +64,30 @@ async def test_a_write_in_doubt_is_resolved_or_cancelled_from_python(workspace):
     assert cancelled.answer == "It is unknown whether task (tasks_create_task) took effect.\nThe run was cancelled."
 
 
+@pytest.mark.parametrize(
+    ("first", "needed"),
+    [
+        (step("who", "gmail_find_person", name="Ann", includeMeetings=True), "calendar"),
+        (step("saved", "gmail_save_attachment", messageId="1" * 16, name="a.pdf"), "drive"),
+        (
+            step("m", "gmail_send", to="a@b.test", subject="S", body="B", attachments=[{"driveFileId": "1" * 20}]),
+            "drive",
+        ),
+    ],
+)
+def test_a_second_service_that_a_tool_needs_is_imported_off_the_event_loop(workspace, first, needed):
+    program = f"""import sys, threading, agent
+class Watch:
+    def find_spec(name, *_):
+        print(name, threading.current_thread() is threading.main_thread())
+sys.meta_path.insert(0, Watch)
+agent.LlmAgent().run_sync(plan={{"steps": [{first}]}})"""
+
+    imports = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120).stdout
+
+    assert f"tools.workspace.{needed} False" in imports.splitlines()
+
+
 def test_every_tool_is_offered_and_only_the_service_that_a_plan_names_is_imported(gemini, workspace):
     gemini.plans(add("task", "Milk"))
     gemini.answers("Added.")

@@ -44,13 +44,15 @@ async def load(module: str) -> None:
     """Imports a heavy module off the event loop, so that the `import` statement which follows costs nothing."""
     if module not in _loaded:
         await asyncio.to_thread(import_for_good, module)
-        _loaded.add(module)
 
 
 def import_for_good(module: str) -> None:
     """What an import makes stays, so the collector is kept from walking it: a walk stops every thread."""
+    if module in _loaded:  # The event loop may be asking, and another thread may hold the lock for a second.
+        return
     with _importing:
         is_new = module not in sys.modules
         import_module(module)
         if is_new:
             gc.freeze()
+    _loaded.add(module)

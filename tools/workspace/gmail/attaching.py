@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 from tools.catalog import Line, Params, Words
 from tools.google.session import Google
 from tools.runtime.errors import Code, DeskhandError, shorten
+from tools.workspace import load_service
 from tools.workspace.access import FileId
 from tools.workspace.gmail.headers import Headers, one_line
 from tools.workspace.gmail.mime import BINARY, MIME_TYPE, DriveSource, fingerprint_of
@@ -71,6 +72,7 @@ def services_used(params: Attaching) -> list[str]:
 
 async def check_drive_files(google: Google, params: Attaching) -> None:
     for file_id in params.drive_file_ids:
+        await load_service("drive")
         from tools.workspace.drive.guards import check_file
 
         await check_file(google, file_id)
@@ -105,6 +107,7 @@ def _check_size(size: int) -> None:
 
 
 async def _add_from_drive(google: Google, file_id: str, wanted: NewAttachment, attached: Attached) -> None:
+    await load_service("drive")
     from tools.workspace.drive.content import download, export, fetch_source
 
     item = await fetch_source(google, file_id)

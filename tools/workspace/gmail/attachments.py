@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 from tools.catalog import Preview, Result, Risk, Words, tool
 from tools.google.session import Google
 from tools.runtime.errors import Code, DeskhandError, shorten
+from tools.workspace import load_service
 from tools.workspace.access import FileId, readers_of
 from tools.workspace.gmail.attaching import FileName
 from tools.workspace.gmail.mime import BINARY, MIME_TYPE
@@ -145,12 +146,14 @@ def _drive_name(params: SaveAttachment, file: Part) -> str:
 
 
 async def _check_folder(google: Google, params: SaveAttachment) -> None:
+    await load_service("drive")
     from tools.workspace.drive.guards import check_folder
 
     await check_folder(google, params.folder_id)
 
 
 async def _preview_saving(google: Google, params: SaveAttachment) -> Preview:
+    await load_service("drive")
     from tools.workspace.drive.items import fetch_destination
 
     carrier = await Carrier.read(google, params.message_id)
@@ -166,6 +169,7 @@ async def _preview_saving(google: Google, params: SaveAttachment) -> Preview:
 
 
 async def _find_saved(google: Google, params: SaveAttachment) -> Saved | None:
+    await load_service("drive")
     from tools.workspace.drive.content import find_saved
 
     file = await find_saved(google)
@@ -185,6 +189,7 @@ async def _find_saved(google: Google, params: SaveAttachment) -> Saved | None:
 )
 async def save_attachment(google: Google, params: SaveAttachment) -> Saved:
     """Save an email's attachment to Drive as a new file. Drive's tools can then read a PDF or Office file."""
+    await load_service("drive")
     from tools.workspace.drive.content import save_file
 
     carrier = await Carrier.read(google, params.message_id)

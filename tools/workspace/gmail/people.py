@@ -13,6 +13,7 @@ from tools.catalog.moments import utc_text
 from tools.google.session import Google, Json
 from tools.runtime.concurrency import map_bounded
 from tools.runtime.errors import DeskhandError
+from tools.workspace import load_service
 from tools.workspace.gmail.acquaintances import HEADERS, Acquaintances, Candidate, words_of
 from tools.workspace.gmail.composing import own_mailboxes
 from tools.workspace.gmail.listing import fill_in
@@ -82,6 +83,7 @@ def _queries(name: str) -> list[str]:
 
 async def _meetings(google: Google, start: datetime, end: datetime) -> tuple[list[Json], list[str]]:
     """The main calendar's events, and warnings."""
+    await load_service("calendar")
     from tools.workspace.calendar.agendas import PRIMARY, check_allowed
 
     events: list[Json] = []
