@@ -12,7 +12,7 @@ from agent.models.history import alternating
 from agent.models.model import FilePart, Prompt, Usage, check_generation
 from tools.runtime.clock import Deadline
 from tools.runtime.errors import Code, DeskhandError, shorten
-from tools.runtime.http import open_client
+from tools.runtime.http import is_in_the_clear, open_client
 from tools.runtime.jsontext import compact
 from tools.runtime.settings import Settings
 
@@ -58,6 +58,9 @@ class ChatServer:
             message = "DESKHAND_MODEL_URL is set, and no model is named. Set DESKHAND_MODEL to one that it serves."
             raise DeskhandError(Code.NOT_CONFIGURED, message)
         self._url = f"{settings.model_url}".rstrip("/") + "/chat/completions"
+        if settings.model_key and is_in_the_clear(self._url):
+            message = "DESKHAND_MODEL_KEY would cross the network unencrypted. Give DESKHAND_MODEL_URL as https://."
+            raise DeskhandError(Code.NOT_CONFIGURED, message)
         self._headers = {"Authorization": f"Bearer {settings.model_key}"} if settings.model_key else {}
         self._name = name or settings.model
         self._generation = generation

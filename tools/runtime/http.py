@@ -4,6 +4,7 @@ import asyncio
 import ssl
 import threading
 from functools import cache
+from urllib.parse import urlsplit
 
 import httpx2
 
@@ -13,6 +14,11 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 _loading = threading.Lock()
 _load_once = cache(httpx2.create_ssl_context)
+
+
+def is_in_the_clear(url: str) -> bool:
+    parts = urlsplit(url)
+    return parts.scheme == "http" and parts.hostname not in LOOPBACK
 
 
 def tls_context() -> ssl.SSLContext:

@@ -24,7 +24,7 @@ from mcp.shared.inbound import find_invalid_x_mcp_header, mcp_param_headers, x_m
 from pydantic import TypeAdapter
 
 from tools import __version__
-from tools.runtime.http import tls_context
+from tools.runtime.http import LOOPBACK, tls_context
 
 Json = dict[str, Any]
 Headers = Mapping[str, str]
@@ -181,7 +181,7 @@ class HttpClient(McpClient):
             await self._pool().aclose()
 
     def _open_pool(self) -> httpx2.AsyncHTTPTransport:
-        is_direct = self._url.host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(self._url.host)
+        is_direct = self._url.host in LOOPBACK or proxy_bypass(self._url.host)
         # Servers drop an idle connection after 5 s or more, and a write on a dropped one would be in doubt.
         limits = httpx2.Limits(max_connections=100, keepalive_expiry=3)
         proxy = None if is_direct else getproxies().get(self._url.scheme)

@@ -14,7 +14,7 @@ from agent.capabilities.peers import plain_name
 from agent.capabilities.sources import Source
 from tools.catalog import Risk
 from tools.gate.gate import Gate
-from tools.runtime.http import LOOPBACK
+from tools.runtime.http import is_in_the_clear
 
 ALIAS = re.compile(r"[A-Za-z0-9][A-Za-z0-9_ -]{0,63}")
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -58,7 +58,7 @@ class A2aAgent:
         if faulty := [name for name, value in self.headers.items() if not _fits(HEADER_VALUE, value)]:
             raise ValueError(f"The header {faulty[0]} must be one line of ASCII text, with no space at either end.")
         urls = map(httpx2.URL, self._addresses)
-        if self.headers and any(url.scheme == "http" and url.host not in LOOPBACK for url in urls):
+        if self.headers and any(is_in_the_clear(str(url)) for url in urls):
             raise ValueError("An A2aAgent's headers would cross the network unencrypted. Give an https address.")
 
     @property

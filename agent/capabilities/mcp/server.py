@@ -11,7 +11,7 @@ from agent.capabilities.peers import plain_name
 from agent.capabilities.sources import Source
 from tools.catalog import Risk
 from tools.gate.gate import Gate
-from tools.runtime.http import LOOPBACK
+from tools.runtime.http import is_in_the_clear
 
 HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 HEADER_VALUE = re.compile(r"[!-~]+( +[!-~]+)*")
@@ -70,7 +70,7 @@ class McpServer:
                 raise ValueError("A header's name must be one word, as in Authorization.")
             if not HEADER_VALUE.fullmatch(value):
                 raise ValueError(f"The header {name} must be one line of ASCII, not blank and with no outer spaces.")
-        if self.headers and (parts := urlsplit(self.url or "")).scheme == "http" and parts.hostname not in LOOPBACK:
+        if self.headers and is_in_the_clear(self.url or ""):
             raise ValueError("An McpServer's headers would cross the network unencrypted. Give an https address.")
 
     def __repr__(self) -> str:

@@ -162,6 +162,14 @@ async def test_a_wrong_setting_is_refused_before_any_call(start, server, generat
     assert words in error["message"]
 
 
+async def test_a_key_is_not_sent_over_plain_http(start):
+    agent = start(DESKHAND_MODEL_URL="http://models.test/v1", DESKHAND_MODEL_KEY="its-key")
+
+    _, error = await agent.refused("/runs", {"prompt": "Hi"})
+
+    assert "unencrypted" in error["message"]
+
+
 async def test_a_built_in_tool_says_that_it_needs_gemini(start, server):
     server.script = [said({"steps": [step("sum", "code_execution", prompt="Add 2 and 2")]})]
 
