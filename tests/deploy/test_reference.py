@@ -1,6 +1,8 @@
+from dataclasses import replace
 from pathlib import Path
 
-from agent.capabilities.catalog import INDEX
+from agent.capabilities.catalog import INDEX, listed
+from agent.capabilities.workspace import spec_of
 from deploy.index import index
 from deploy.reference import pages
 
@@ -17,3 +19,10 @@ def test_the_tool_reference_is_up_to_date():
 
 def test_the_agents_index_of_tools_is_up_to_date():
     assert INDEX.read_text(encoding="utf-8").splitlines() == index().splitlines(), "Run `make docs`."
+
+
+def test_the_index_describes_each_tool_as_the_tool_itself_would():
+    def facts(spec):
+        return replace(spec, params_schema=spec.params_schema(), result_schema=spec.result_schema(), outline=None)
+
+    assert [name for name, tool in listed().items() if facts(tool.spec) != facts(spec_of(tool.load()))] == []

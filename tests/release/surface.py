@@ -4,7 +4,6 @@
 """
 
 import inspect
-import json
 import re
 from pathlib import Path
 
@@ -16,9 +15,9 @@ from agent.execution.request import RunRequest
 from agent.planning.language import Plan
 from agent.routines.definition import Definition
 from agent.serve.runs_api import Approving, Listing, Rejecting, Resolving
+from deploy.cli.mcp_tokens import CLAIMS
 from deploy.cli.root import deskhand
 from tools import workspace
-from tools.runtime.errors import Code
 from tools.runtime.settings import Settings
 
 ROOT = Path(__file__).parents[2]
@@ -33,15 +32,16 @@ REQUESTS = {
 }
 GENERATED = {f"deskhand {name}" for name in ("run", *workspace.SERVED)}  # Their commands follow from the tools.
 VARIABLE = re.compile(r'"((?:DESKHAND|ALLOWED|ALLOW(?=_PUBLIC))_[A-Z_]+[A-Z])"')
+ERROR_CODE = re.compile(r'^ *([A-Z_]+) = "\1"', re.MULTILINE)
 
 
 def surface():
-    found = {"agent": agent.__all__, "variables": variables(), "error codes": list(Code)}
+    found = {"agent": agent.__all__, "variables": variables(), "error codes": error_codes()}
     for name in agent.__all__:
         found.update(exported(f"agent.{name}", getattr(agent, name)))
     for name, model in REQUESTS.items():
         found.update(fields(name, model.model_json_schema()))
-    return found | dict(commands("deskhand", deskhand)) | dict(tools_beyond_the_contract())
+    return found | dict(commands("deskhand", deskhand)) | dict(tools())
 
 
 def breaks(promised, present):
@@ -63,16 +63,23 @@ def _required(words):
 
 def variables():
     """The allowlists and the command's own are read where they are used."""
-    files = [file for folder in ("tools", "deploy/cli", "deploy/cloud") for file in ROOT.glob(f"{folder}/**/*.py")]
-    quoted = {name for file in files for name in VARIABLE.findall(file.read_text(encoding="utf-8"))}
-    return sorted(quoted | {field.alias for field in Settings.model_fields.values() if field.alias})
+    quoted = _in_source(VARIABLE, "tools", "deploy/cli", "deploy/cloud")
+    return sorted(quoted | CLAIMS.keys() | {field.alias for field in Settings.model_fields.values() if field.alias})
+
+
+def error_codes():
+    return sorted(_in_source(ERROR_CODE, "agent", "tools/runtime", "deploy/cli", "deploy/cloud"))
+
+
+def _in_source(pattern, *folders):
+    files = [file for folder in folders for file in ROOT.glob(f"{folder}/**/*.py")]
+    return {name for file in files for name in pattern.findall(file.read_text(encoding="utf-8"))}
 
 
 def exported(name, value):
     if inspect.isclass(value) and issubclass(value, BaseModel):  # Programs read one, and never make one.
         for label, by_alias in ((name, False), (f"{name} as JSON", True)):
-            for place, words in fields(label, value.model_json_schema(by_alias=by_alias)):
-                yield place, [word.rstrip("!") for word in words]
+            yield from results(label, value.model_json_schema(by_alias=by_alias))
         return
     yield f"{name}()", parameters(value)
     if members := [each for each in dir(value) if not each.startswith("_") and not hasattr(Exception, each)]:
@@ -108,6 +115,12 @@ def fields(name, schema, definitions=None):
     return [(name, words), *within]
 
 
+def results(name, schema):
+    """As `fields`, for what is read and never given, so that none of it is required."""
+    named = fields(name, {"properties": {"items": schema}} if "items" in schema else schema, schema.get("$defs", {}))
+    return [(place, [word.rstrip("!") for word in words]) for place, words in named]
+
+
 def _forms(schema, definitions):
     """Each comes with the definitions that have not been entered yet, since a step holds steps."""
     if not isinstance(schema, dict):
@@ -133,15 +146,10 @@ def commands(name, command):
             yield from commands(f"{name} {child}", command.get_command(context, child))
 
 
-def tools_beyond_the_contract():
-    """The catalog's own test holds the tools, actions and parameters that are in the contract."""
-    contract = ROOT.glob("tests/tools/catalog/contract/*.json")
-    held = {
-        tool["name"]: tool["params"].get("properties", {})
-        for file in contract
-        for tool in json.loads(file.read_bytes())
-    }
+def tools():
+    """Saved routines name the fields of results too."""
     for tool in (each for service in workspace.SERVED for each in workspace.service(service).signatures):
-        (name, words), *_ = fields(f"tool {tool.name}", tool.params_schema)
-        if added := [word for word in words if re.split("[!=]", word)[0] not in held.get(tool.name, ())]:
-            yield name, added if tool.name in held else [*added, *(f"({action})" for action in tool.actions)]
+        (name, words), *nested = fields(f"tool {tool.name}", tool.params_schema)
+        yield name, [*words, *(f"({action})" for action in tool.actions)]
+        yield from nested
+        yield from results(f"{name} gives", tool.result_schema)
