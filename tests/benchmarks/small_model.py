@@ -1,6 +1,6 @@
 """Six small requests, planned by a small real model and judged by what the seeded sandbox holds afterwards.
 
-From the repository's root, with a llama.cpp that was built for this processor:
+From the repository's root, with a llama.cpp that uses AVX, as Debian's does and conda-forge's does not:
 
     uvx --from huggingface_hub hf download HuggingFaceTB/SmolLM2-1.7B-Instruct --local-dir smol \\
         --include "*.json" --include "*.txt" --include model.safetensors

@@ -46,7 +46,7 @@ def report(stage, adk, code_mode, options):
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.agent", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     pythons = peers.environment("adk", *ADK), peers.environment("code-mode", *CODE_MODE)
     peers.compile_ours()
