@@ -3,7 +3,8 @@
 import asyncio
 import json
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse
@@ -20,6 +21,8 @@ class Cost:
     seconds: float = 0
     model_calls: int = 0
     model_bytes: int = 0
+    gaps: list = field(default_factory=list)
+    """The seconds before each wait, and after the last. Of requests that overlap, the last to arrive counts."""
 
 
 class FarSide:
@@ -28,17 +31,18 @@ class FarSide:
         self.sandbox.seed()
         jobs.seed(self.sandbox)
         self.waits = True
-        self._job, self._cost = jobs.GREETING, Cost()
+        self._job, self._cost, self._waited = jobs.GREETING, Cost(), []
 
     def measure(self, job, ask):
         """What `ask(prompt)` costs. It must give the right answer, by the right requests, and write what is due."""
-        self._job, self._cost = job, Cost()
+        self._job, self._cost, self._waited = job, Cost(), []
         written = self.sandbox.tasks.default.tasks
         written.clear()
         self.sandbox.requests.clear()
-        started = time.perf_counter()
+        started = time.monotonic()
         answer = ask(job.prompt)
-        self._cost.seconds = time.perf_counter() - started
+        self._cost.seconds = time.monotonic() - started
+        self._cost.gaps = _gaps(started, self._waited, started + self._cost.seconds)
         assert answer == (", ".join(job.reads) or GREETED), f"{job.name}: {answer!r}"
         assert [task.notes for task in written] == ([answer] if job.writes else []), f"{job.name}: {written}"
         assert sum(each.method.startswith("tasks.") for each in self.sandbox.requests) == job.requests, job.name
@@ -51,6 +55,7 @@ class FarSide:
         is_model = scope["path"].endswith(":generateContent")
         wait = self.waits * (jobs.MODEL_WAIT if is_model else jobs.TOOL_WAIT)
         due = time.monotonic() + wait
+        self._waited.append((due - wait, due))
         await asyncio.sleep(wait / 3)  # Or the work on this request would put off the start of the next one's wait.
 
         async def send_when_due(message):
@@ -66,6 +71,12 @@ class FarSide:
         response = said("")
         response["candidates"][0]["content"]["parts"] = _reply(self._job, json.loads(content))
         await JSONResponse(response)(scope, receive, send)
+
+
+def _gaps(started, waited, ended):
+    ends = [(ended, ended)]
+    last_of_each = [wait for wait, after in pairwise(waited + ends) if after[0] >= wait[1]]
+    return [arrived - due for (_, due), (arrived, _) in pairwise([(started, started), *last_of_each, *ends])]
 
 
 def _reply(job, body):

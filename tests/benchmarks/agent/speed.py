@@ -6,7 +6,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 from functools import partial
 
-from tests.benchmarks.agent.jobs import CHAIN, GREETING, JOBS, TOOL_WAIT
+from tests.benchmarks.agent.jobs import CHAIN, GREETING, JOBS, LOOP, TOOL_WAIT
 from tests.benchmarks.measuring import medians, peak_memory, table
 from tests.support.gemini import step
 
@@ -32,6 +32,7 @@ def warm(stage, starters, rounds):
         stage.far.waits = True
         costs = _take_turns(stage.far, sides, rounds)
         yield from _job_tables(sides, costs)
+        yield _between_waits(ours, costs)
         yield _routine(stage.far, ours, rounds)
         stage.far.waits = False
         for side in ours.values():
@@ -77,6 +78,15 @@ def _job_tables(sides, costs):
     yield table(["Job", "Waits", *sides], rows)
     yield "Model calls; bytes to the model:\n"
     yield table(["Job", *sides], [[job.name, *(sent(job, side) for side in sides)] for job in JOBS])
+
+
+def _between_waits(ours, costs):
+    def row(side):
+        gaps = zip(*(cost.gaps for cost in costs[LOOP.name, side] if len(cost.gaps) == len(before)), strict=True)
+        return [side, *(f"{statistics.median(each) * 1000:.0f} ms" for each in gaps)]
+
+    before = ["the plan", "the listing", "the last read", "the write", "the answer", "the end"]
+    return table([f"{LOOP.name}: our time before", *before], [row(side) for side in ours])
 
 
 def _routine(far, ours, rounds):
