@@ -15,7 +15,7 @@ from tools.runtime.concurrency import load
 # At Python's own threshold, the collector takes a fifth of a cold start to find next to nothing.
 gc.set_threshold(20_000)
 gc.freeze()  # The worker is forked from here, and a page that the collector touches is no longer shared.
-# a2a-sdk imports httpx, which would import click and rich for a command line of its own. It carries on if it cannot.
+# Libraries import httpx, which would import click and rich for a command line of its own. It carries on without.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them reads every installed package.
 
