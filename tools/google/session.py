@@ -30,7 +30,26 @@ class Mark:
     at: float
 
 
+class _Offered:
+    """Makes an Api at each use. One that was kept would form a cycle, and hold Google's answers until a collection."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+
+    def __get__(self, google: "Google", _: object) -> "Api":
+        return Api(google, self._endpoint)
+
+
 class Google:
+    gmail = _Offered(endpoints.GMAIL)
+    tasks = _Offered(endpoints.TASKS)
+    calendar = _Offered(endpoints.CALENDAR)
+    drive = _Offered(endpoints.DRIVE)
+    sheets = _Offered(endpoints.SHEETS)
+    docs = _Offered(endpoints.DOCS)
+    slides = _Offered(endpoints.SLIDES)
+    forms = _Offered(endpoints.FORMS)
+
     def __init__(
         self, account: Account, deadline: Deadline, mark: Mark | None = None, judged: Reads | None = None
     ) -> None:
@@ -47,14 +66,6 @@ class Google:
         self.deadline = deadline
         self.mark = mark or Mark(uuid.uuid4().hex, deadline.clock.now())
         self.writes = Writes()
-        self.gmail = Api(self, endpoints.GMAIL)
-        self.tasks = Api(self, endpoints.TASKS)
-        self.calendar = Api(self, endpoints.CALENDAR)
-        self.drive = Api(self, endpoints.DRIVE)
-        self.sheets = Api(self, endpoints.SHEETS)
-        self.docs = Api(self, endpoints.DOCS)
-        self.slides = Api(self, endpoints.SLIDES)
-        self.forms = Api(self, endpoints.FORMS)
 
     async def email(self) -> str:
         async def ask() -> str:
