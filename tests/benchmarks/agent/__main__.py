@@ -32,7 +32,7 @@ def report(stage, adk, code_mode, options):
     }
     parts = [
         warm(stage, starters, options.rounds),
-        cold(stage, starters, options.rounds),
+        cold(stage, starters, 3 * options.rounds),  # Starts vary by a fifth, which is more than the sides differ.
         round_trips(stage),
         growth(stage),
     ]

@@ -50,7 +50,7 @@ def cold(stage, starters, rounds):
 
     stage.far.waits = True
     seconds = medians(rounds, {name: partial(first_answer, start) for name, start in starters.items()})
-    yield "Cold start, from starting the process to the answer to a greeting:\n"
+    yield f"Cold start, from starting the process to the answer to a greeting, as medians of {rounds}:\n"
     yield table(list(seconds), [[f"{each:.2f} s" for each in seconds.values()]])
 
 

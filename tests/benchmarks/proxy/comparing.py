@@ -13,7 +13,7 @@ from tools.runtime.jsontext import compact
 
 PEER = "workspace-mcp"
 HEADINGS = ["Measure", PEER, "Deskhand, SQLite", "Deskhand, Firestore", "Target"]
-STARTS = 5
+STARTS = 11
 CALLS = 40
 
 
