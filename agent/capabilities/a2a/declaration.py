@@ -57,8 +57,7 @@ class A2aAgent:
             raise ValueError('An A2aAgent\'s headers must map header names to values, as in {"X-Key": "..."}.')
         if faulty := [name for name, value in self.headers.items() if not _fits(HEADER_VALUE, value)]:
             raise ValueError(f"The header {faulty[0]} must be one line of ASCII text, with no space at either end.")
-        urls = map(httpx2.URL, self._addresses)
-        if self.headers and any(is_in_the_clear(str(url)) for url in urls):
+        if self.headers and any(map(is_in_the_clear, self._addresses)):
             raise ValueError("An A2aAgent's headers would cross the network unencrypted. Give an https address.")
 
     @property
