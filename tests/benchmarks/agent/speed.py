@@ -81,6 +81,8 @@ def _job_tables(sides, costs):
 
 
 def _between_waits(ours, costs):
+    """A round with another number of waits is left out, since its gaps would not line up with the headings."""
+
     def row(side):
         gaps = zip(*(cost.gaps for cost in costs[LOOP.name, side] if len(cost.gaps) == len(before)), strict=True)
         return [side, *(f"{statistics.median(each) * 1000:.0f} ms" for each in gaps)]
