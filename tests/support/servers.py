@@ -2,16 +2,26 @@
 
 import asyncio
 import contextlib
+import itertools
+import os
 import socket
 import threading
 import time
 
 import uvicorn
 
+# Below the range that the kernel hands out, and apart for each worker, so that no other socket of the suite takes a
+# port in the seconds before its process binds it.
+_FIRST_PORT = 20_000 + 500 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_PORTS = range(_FIRST_PORT, _FIRST_PORT + 500)
+_in_turn = itertools.cycle(_PORTS)
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    for port in itertools.islice(_in_turn, len(_PORTS)):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError(f"No port is free in {_PORTS}.")
 
 
 def wait_until(ready, what, seconds=60):
